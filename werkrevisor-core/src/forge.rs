@@ -50,6 +50,9 @@ pub trait Mirror: Send + Sync {
         pull_request: &PullRequest,
     ) -> Result<(Change, Arc<dyn Source>), ForgeError>;
 
+    /// Names the pull requests whose changes are due next, so that one fetch can serve them all.
+    fn expect(&self, _numbers: &[u64]) {}
+
     /// Drops what is kept for a pull request that has ended.
     async fn forget(&self, _number: u64) -> Result<(), ForgeError> {
         Ok(())

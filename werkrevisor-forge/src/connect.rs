@@ -45,7 +45,7 @@ impl Hosted {
         let remote = self.remote(env)?;
         Ok(Connection {
             forge: remote.clone(),
-            mirror: Arc::new(GitMirror { remote, dir: mirrors.join(self.key()) }),
+            mirror: Arc::new(GitMirror::new(remote, mirrors.join(self.key()))),
         })
     }
 

@@ -173,6 +173,12 @@ impl Remote for GitHub {
         format!("refs/pull/{number}/head")
     }
 
+    async fn tip_of(&self, branch: &str) -> Option<CommitId> {
+        let found: wire::Ref =
+            self.get(&format!("/git/ref/heads/{}", segments(branch))).await.ok()?;
+        Some(CommitId::new(found.object.sha))
+    }
+
     async fn safeguards(&self, branch: Option<&str>) -> Result<Safeguards, ForgeError> {
         self.inspect(branch).await
     }

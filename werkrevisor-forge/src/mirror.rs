@@ -8,7 +8,7 @@ mod keeping;
 use std::fs::{DirBuilder, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -25,12 +25,14 @@ pub use keeping::prune_mirrors;
 const WAITS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];
 /// The file in a mirror that its writer locks.
 const LOCK: &str = "werkrevisor.lock";
-/// The base of the pull request that ended last. Without any ref, git would fetch everything anew.
+/// The base that was fetched or forgotten last. Without any ref, git would fetch everything anew.
 const KEPT_REF: &str = "refs/werkrevisor/kept";
 
 pub(crate) struct GitMirror {
-    pub(crate) remote: Arc<dyn Remote>,
-    pub(crate) dir: PathBuf,
+    remote: Arc<dyn Remote>,
+    dir: PathBuf,
+    /// The pull requests whose heads come along with the next fetch.
+    expected: Mutex<Vec<u64>>,
 }
 
 /// What to fetch, and what to compare then.
@@ -39,7 +41,9 @@ struct Job {
     dir: PathBuf,
     number: u64,
     refspecs: Vec<String>,
-    base: String,
+    /// For the heads of the expected pull requests.
+    extra_refspecs: Vec<String>,
+    recorded_base: Option<CommitId>,
     base_tip: Option<CommitId>,
     head: CommitId,
 }
@@ -50,7 +54,7 @@ impl Mirror for GitMirror {
         &self,
         pull_request: &PullRequest,
     ) -> Result<(Change, Arc<dyn Source>), ForgeError> {
-        let job = self.job(pull_request)?;
+        let job = self.job(pull_request).await?;
         let mut waits = WAITS.into_iter();
         loop {
             let (job, access) = (job.clone(), self.remote.git_access().await?);
@@ -61,6 +65,10 @@ impl Mirror for GitMirror {
         }
     }
 
+    fn expect(&self, numbers: &[u64]) {
+        numbers.clone_into(&mut self.expected.lock().unwrap_or_else(PoisonError::into_inner));
+    }
+
     async fn forget(&self, number: u64) -> Result<(), ForgeError> {
         let dir = self.dir.clone();
         blocking(move || forget(&dir, number)).await
@@ -68,7 +76,11 @@ impl Mirror for GitMirror {
 }
 
 impl GitMirror {
-    fn job(&self, pull_request: &PullRequest) -> Result<Job, ForgeError> {
+    pub(crate) fn new(remote: Arc<dyn Remote>, dir: PathBuf) -> Self {
+        Self { remote, dir, expected: Mutex::default() }
+    }
+
+    async fn job(&self, pull_request: &PullRequest) -> Result<Job, ForgeError> {
         let PullRequest { number, head, base_branch, recorded_base, lifecycle, .. } = pull_request;
         let recorded_base = recorded_base.as_ref().filter(|_| *lifecycle != Lifecycle::Open);
         if !recorded_base.into_iter().chain([head]).all(is_commit_id)
@@ -78,33 +90,44 @@ impl GitMirror {
                 "the forge names a commit or a branch that git cannot have".into(),
             ));
         }
+        let base_tip = match &pull_request.base_tip {
+            Some(tip) => Some(tip.clone()),
+            None => self.remote.tip_of(base_branch).await,
+        };
         let [base_ref, head_ref] = refs_of(*number);
         Ok(Job {
             dir: self.dir.clone(),
             number: *number,
             refspecs: vec![
                 format!("+refs/heads/{base_branch}:{base_ref}"),
+                format!("+refs/heads/{base_branch}:{KEPT_REF}"),
                 format!("+{}:{head_ref}", self.remote.head_ref(*number)),
             ],
-            base: recorded_base.map_or(base_ref, ToString::to_string),
-            base_tip: pull_request.base_tip.clone(),
+            // Where the forge does not tell the tip, each of them has to fetch anyway.
+            extra_refspecs: base_tip.as_ref().map_or_else(Vec::new, |_| self.heads_beside(*number)),
+            recorded_base: recorded_base.cloned(),
+            base_tip,
             head: head.clone(),
         })
+    }
+
+    /// They are patterns, because a plain ref that the forge lacks would fail the whole fetch.
+    fn heads_beside(&self, number: u64) -> Vec<String> {
+        let expected = self.expected.lock().unwrap_or_else(PoisonError::into_inner);
+        let refspec = |&other| {
+            let [_, head_ref] = refs_of(other);
+            format!("+{}*:{head_ref}*", self.remote.head_ref(other))
+        };
+        expected.iter().filter(|other| **other != number).map(refspec).collect()
     }
 }
 
 impl Job {
     fn run(&self, access: &GitAccess) -> Result<(Change, Arc<dyn Source>), ForgeError> {
         let in_use = Use::of(&self.dir).map_err(unusable(&self.dir))?;
-        let mirror = match self.up_to_date() {
-            Some(mirror) => Ok(mirror),
-            None => {
-                let writer = Writer::wait_for(&self.dir).map_err(unusable(&self.dir))?;
-                writer.fetch(access, &self.refspecs, &self.head)?;
-                Repository::discover(&self.dir)
-            }
-        };
-        match mirror.and_then(|mirror| mirror.compare(Some(&self.base), Some(self.head.as_str()))) {
+        let (mirror, tip) = self.up_to_date().map_or_else(|| self.fetch(access), Ok)?;
+        let base = self.recorded_base.as_ref().unwrap_or(&tip);
+        match mirror.compare(Some(base.as_str()), Some(self.head.as_str())) {
             Ok(comparison) => Ok((comparison.change, in_use.while_reading(comparison.source))),
             Err(GitError::UnknownRevision { .. } | GitError::MissingObject { .. }) => {
                 Err(ForgeError::Unavailable(format!(
@@ -112,17 +135,41 @@ impl Job {
                     self.head
                 )))
             }
-            Err(error) => Err(ForgeError::Refused(error.to_string())),
+            Err(error) => Err(refused(error)),
         }
     }
 
-    /// The mirror, if a fetch would bring nothing. Git moves a ref only once all its objects are there.
-    fn up_to_date(&self) -> Option<Repository> {
-        let wanted = [self.base_tip.as_ref()?, &self.head];
-        let mirror = existing(&self.dir)?;
-        let mut refs = refs_of(self.number).into_iter().zip(wanted);
-        refs.all(|(name, commit)| mirror.target_of(&name).as_ref() == Some(commit))
-            .then_some(mirror)
+    /// The mirror and the base's tip, if a fetch would bring nothing.
+    ///
+    /// Git moves a ref only once all its objects are there.
+    fn up_to_date(&self) -> Option<(Repository, CommitId)> {
+        let (tip, mirror) = (self.base_tip.clone()?, existing(&self.dir)?);
+        let is_at = |name: &str, commit| mirror.target_of(name).as_ref() == Some(commit);
+        let [base_ref, head_ref] = refs_of(self.number);
+        let has_tip = is_at(&base_ref, &tip) || is_at(KEPT_REF, &tip);
+        (has_tip && is_at(&head_ref, &self.head)).then_some((mirror, tip))
+    }
+
+    fn fetch(&self, access: &GitAccess) -> Result<(Repository, CommitId), ForgeError> {
+        let writer = Writer::wait_for(&self.dir).map_err(unusable(&self.dir))?;
+        // The writer before may have brought this head along.
+        if let Some(fetched) = self.up_to_date() {
+            return Ok(fetched);
+        }
+        let all = [&self.refspecs[..], &self.extra_refspecs].concat();
+        match writer.fetch(access, &all, &self.head) {
+            // What is wrong with another pull request must not fail this one.
+            Err(_) if !self.extra_refspecs.is_empty() => {
+                writer.fetch(access, &self.refspecs, &self.head)?;
+            }
+            result => result?,
+        }
+        let mirror = Repository::discover(&self.dir).map_err(refused)?;
+        let [base_ref, _] = refs_of(self.number);
+        let lost =
+            || ForgeError::Unavailable("git did not fetch the base branch; run again".into());
+        let tip = mirror.target_of(&base_ref).ok_or_else(lost)?;
+        Ok((mirror, tip))
     }
 }
 
@@ -142,7 +189,7 @@ fn forget(dir: &Path, number: u64) -> Result<(), ForgeError> {
         Err(_) if remove_stale_locks(dir) > 0 => drop_refs(),
         result => result,
     };
-    dropped.map_err(|error| ForgeError::Refused(error.to_string()))
+    dropped.map_err(refused)
 }
 
 /// The repository in `dir` itself, and never one around it.
@@ -169,6 +216,10 @@ async fn blocking<T: Send + 'static>(
 ) -> Result<T, ForgeError> {
     let done = tokio::task::spawn_blocking(work).await;
     done.map_err(|error| ForgeError::Unavailable(error.to_string()))?
+}
+
+fn refused(error: GitError) -> ForgeError {
+    ForgeError::Refused(error.to_string())
 }
 
 fn unusable(dir: &Path) -> impl Fn(io::Error) -> ForgeError {

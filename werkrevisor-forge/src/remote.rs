@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use secrecy::SecretString;
+use werkrevisor_core::CommitId;
 use werkrevisor_core::config::ForgeAccess;
 use werkrevisor_core::forge::{Forge, ForgeError, Login};
 
@@ -16,6 +17,12 @@ pub(crate) trait Remote: Forge {
 
     /// The ref of the base repository that holds the head of a pull request, from a fork too.
     fn head_ref(&self, number: u64) -> String;
+
+    /// The commit that `branch` is at now, where the pull request does not tell and the API does.
+    /// It only saves a fetch, so a failure is no error.
+    async fn tip_of(&self, _branch: &str) -> Option<CommitId> {
+        None
+    }
 
     /// The bot's rights, and how `branch`, or else the default branch, is protected.
     async fn safeguards(&self, branch: Option<&str>) -> Result<Safeguards, ForgeError>;

@@ -107,3 +107,58 @@ fn the_locks_of_a_killed_git_stop_neither_a_fetch_nor_forgetting() {
     wait(connection.mirror.forget(1)).unwrap();
     assert_eq!(["1/base", "1/head", "kept"].map(|it| refs.join(it).exists()), [false, false, true]);
 }
+
+fn fetches(stage: &GitHub) -> usize {
+    stage.server.requests().iter().filter(|it| it.route().ends_with("/info/refs")).count()
+}
+
+#[test]
+fn one_fetch_serves_all_expected_pull_requests_until_a_head_moves() {
+    let (stage, dir) = (stage(), tempfile::tempdir().unwrap());
+    stage.open(User::Author, "main", &[("c", "c"), ("d", "d")]);
+    stage.open(User::Author, "main", &[("e", "e")]);
+    let connection = connect(&*stage, dir.path());
+    connection.mirror.expect(&[1, 2, 3, 404]);
+    assert_eq!([1, 2, 3, 1].map(|number| fetch(&connection, number)), [1, 2, 1, 1]);
+    assert_eq!(fetches(&stage), 1);
+    stage.push(User::Author, 3, &[("f", "f")]);
+    assert_eq!((fetch(&connection, 3), fetches(&stage)), (2, 2));
+}
+
+#[test]
+fn an_expected_pull_request_gets_the_tip_of_its_own_base_as_it_is_now() {
+    let (stage, dir) = (stage(), tempfile::tempdir().unwrap());
+    let into_release = stage.open(User::Author, "release", &[("c", "c")]);
+    let advance = |branch: &str, path| {
+        let git = &stage.state().world.git;
+        let tip = git.commit(Some(&git.tip(branch)), &[(path, "")]);
+        git.set_ref(&format!("refs/heads/{branch}"), &tip);
+    };
+    let connection = connect(&*stage, dir.path());
+    let files_at_the_tip = |number| {
+        let pull_request = wait(connection.forge.pull_request(number)).unwrap();
+        let (_, source) = wait(connection.mirror.change(&pull_request)).unwrap();
+        Vec::from_iter(source.list(Snapshot::BaseTip).unwrap().iter().map(ToString::to_string))
+    };
+    connection.mirror.expect(&[1, into_release]);
+    advance("main", "first");
+    assert_eq!(files_at_the_tip(1), ["a", "first"]);
+    assert_eq!(files_at_the_tip(into_release), ["a"]);
+    advance("main", "second");
+    assert_eq!(files_at_the_tip(1), ["a", "first", "second"]);
+}
+
+#[test]
+fn a_head_that_cannot_be_fetched_fails_no_other_pull_request() {
+    let (stage, dir) = (stage(), tempfile::tempdir().unwrap());
+    let second = stage.open(User::Author, "main", &[("c", "c")]);
+    let connection = connect(&*stage, dir.path());
+    fetch(&connection, 1);
+    // Git cannot write a ref where a folder with a ref in it stands.
+    let in_the_way = mirrors_in(dir.path())[0].join(format!("refs/werkrevisor/{second}/head"));
+    fs::create_dir_all(&in_the_way).unwrap();
+    fs::write(in_the_way.join("ref"), stage.head(1) + "\n").unwrap();
+    stage.push(User::Author, 1, &[("d", "d")]);
+    connection.mirror.expect(&[second]);
+    assert_eq!((fetch(&connection, 1), fetches(&stage)), (2, 3));
+}

@@ -1,7 +1,7 @@
 //! A small HTTP server on loopback. Unlike a mock library's, it can also misbehave.
 
 use std::collections::HashMap;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -87,14 +87,7 @@ impl Server {
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 let shared = shared.clone();
-                thread::spawn(move || {
-                    let mut request = read_request(&stream)?;
-                    let mut requests = shared.0.lock().unwrap();
-                    request.number = requests.len();
-                    requests.push(request.clone());
-                    drop(requests);
-                    write_reply(&stream, shared.1(&request))
-                });
+                thread::spawn(move || serve(&stream, &shared.0, &shared.1));
             }
         });
         server
@@ -120,8 +113,29 @@ pub(crate) fn meeting_point(count: usize) -> impl Fn() -> bool + Send + Sync {
     }
 }
 
-fn read_request(stream: &TcpStream) -> io::Result<Request> {
+/// Like a real server, it keeps the connection open after a whole answer.
+fn serve(
+    stream: &TcpStream,
+    requests: &Mutex<Vec<Request>>,
+    reply_to: &impl Fn(&Request) -> Reply,
+) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
+    loop {
+        let mut request = read_request(&mut reader)?;
+        let mut requests = requests.lock().unwrap();
+        request.number = requests.len();
+        requests.push(request.clone());
+        drop(requests);
+        let reply = reply_to(&request);
+        let is_whole = matches!(reply, Reply::Whole { .. });
+        write_reply(stream, reply)?;
+        if !is_whole || request.headers.get("connection").is_some_and(|it| it == "close") {
+            return Ok(());
+        }
+    }
+}
+
+fn read_request(reader: &mut impl BufRead) -> io::Result<Request> {
     // A client that is killed before the end of its head has made no request.
     let end = Err(io::ErrorKind::UnexpectedEof.into());
     let head = reader.by_ref().lines().chain([end]);
@@ -152,7 +166,7 @@ fn write_reply(mut stream: &TcpStream, reply: Reply) -> io::Result<()> {
         Reply::Whole { status, headers, body } => {
             let head =
                 format!("HTTP/1.1 {status} X\r\n{headers}content-length: {}\r\n", body.len());
-            stream.write_all(format!("{head}connection: close\r\n\r\n{body}").as_bytes())
+            stream.write_all(format!("{head}\r\n{body}").as_bytes())
         }
         Reply::Raw(bytes) => stream.write_all(&bytes),
         Reply::Padding => {

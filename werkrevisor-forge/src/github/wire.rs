@@ -253,6 +253,16 @@ pub(super) struct Branch {
     pub(super) protection: Protection,
 }
 
+#[derive(Deserialize)]
+pub(super) struct Ref {
+    pub(super) object: Object,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Object {
+    pub(super) sha: String,
+}
+
 /// A classic protection. Only an admin is shown its part about reviews.
 #[derive(Default, Deserialize)]
 #[serde(default)]

@@ -117,6 +117,8 @@ fn pool(options: &AnyConnectOptions, size: u32, settings: &'static str) -> AnyPo
     AnyPoolOptions::new()
         .max_connections(size)
         .acquire_timeout(PATIENCE - Duration::from_secs(1))
+        // Only a connection over the network can break while it lies idle.
+        .test_before_acquire(options.database_url.scheme() != "sqlite")
         .idle_timeout(Duration::from_secs(60))
         .after_connect(move |connection, _| {
             Box::pin(async move { connection.execute(settings).await.map(drop) })

@@ -86,6 +86,21 @@ impl Store {
         Ok(Backlog { waiting: all.abs_diff(running), running: running.unsigned_abs() })
     }
 
+    /// The first pull requests in the repository of `id` for which a change is due or under way.
+    pub(crate) async fn changed_beside(
+        &self,
+        id: &PullRequestId,
+    ) -> Result<Vec<u64>, DatabaseError> {
+        let changed = self.query_on(
+            id,
+            "SELECT number FROM jobs WHERE forge = $1 AND repository = $2 AND number <> $3
+                 AND (wanted = $4 OR taken = $4) AND failures = 0
+             ORDER BY due_at LIMIT 64",
+        );
+        let numbers = self.rows::<(i64,)>(changed.bind(rank(Trigger::Change))).await?;
+        Ok(numbers.into_iter().map(|(number,)| number.cast_unsigned()).collect())
+    }
+
     /// Ends when this server has queued something since the last call.
     pub(crate) async fn queued(&self) {
         self.queued.notified().await;

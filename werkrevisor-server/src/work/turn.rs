@@ -57,6 +57,7 @@ async fn try_to_take(
     let (app, began) = (&*work.app, Timestamp::now());
     let connection = connection(work, job)?;
     let reviewer = work.repositories.reviewer(&job.id.repository)?;
+    connection.mirror.expect(&app.store.changed_beside(&job.id).await?);
     let forge = InOrder::new(&*connection.forge, app, job);
     let store = LeasedStore { app, job, reviewer: &reviewer, progress, began };
     let mut gate = Gate::new(&reviewer, &forge, &*connection.mirror, &store, began);

@@ -52,8 +52,9 @@ pub(super) fn fault_of_answer(request: &Request, status: u16, body: &Value) -> O
 pub(super) fn operation_of(request: &Request) -> Option<(&'static str, &'static Value)> {
     let route = request.route().strip_prefix(PREFIX)?;
     let fits = |template: &str| {
-        // Only a file's path has slashes.
-        let most = if template.ends_with("/{path}") { template.split('/').count() } else { 99 };
+        // Only a file's path and a ref have slashes.
+        let has_slashes = template.ends_with("/{path}") || template.ends_with("/ref/{ref}");
+        let most = if has_slashes { template.split('/').count() } else { 99 };
         let (wanted, given) = (template.split('/'), route.splitn(most, '/'));
         wanted.clone().count() == given.clone().count()
             && wanted.zip(given).all(|(wanted, given)| wanted == given || wanted.starts_with('{'))

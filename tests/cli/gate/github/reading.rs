@@ -37,6 +37,9 @@ impl Api {
                     json!({ "protection": if world.is_protected { protection } else { json!({}) } }),
                 )
             }
+            ["git", "ref", "heads", branch @ ("main" | "release")] => {
+                Some(json!({ "object": { "sha": world.git.tip(branch) } }))
+            }
             ["branches", _, "protection"] => return refusal(403, "Must have admin rights"),
             ["contents", ".github", "CODEOWNERS"] => {
                 Some(json!({ "content": BASE64_STANDARD.encode(&self.code_owners) + "\n" }))
