@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 use werkrevisor_core::config::{Mode, REPOSITORY_FILE};
-use werkrevisor_core::{Check, Checkup, Health, render};
+use werkrevisor_core::{Checkup, Diagnosis, Health, render};
 use werkrevisor_forge::Repository;
 use werkrevisor_llm::DiskCache;
 use werkrevisor_rules::SecretRedactor;
@@ -48,7 +48,7 @@ pub(crate) fn run(args: &DoctorArgs) -> Result<ExitCode, Failure> {
         Some(file) => format!("{} is valid", file.display()),
         None => "there is no host config, so only the rules review".into(),
     };
-    let mut checks = vec![Check::new(Health::Ok, "config", found)];
+    let mut checks = vec![Diagnosis::new(Health::Ok, "config", found)];
     if let Some(repository) = &repository {
         checks.extend(own_config(repository)?);
         checks.push(history(repository));
@@ -78,8 +78,8 @@ pub(crate) fn run(args: &DoctorArgs) -> Result<ExitCode, Failure> {
     Ok(ExitCode::from(u8::from(checkup.status == Health::Failed)))
 }
 
-fn own_config(repository: &Repository) -> Result<Option<Check>, Failure> {
-    let check = |status, message: String| Check::new(status, "repository config", message);
+fn own_config(repository: &Repository) -> Result<Option<Diagnosis>, Failure> {
+    let check = |status, message: String| Diagnosis::new(status, "repository config", message);
     let source = match repository.current_files() {
         Ok(source) => source,
         Err(error) => return Ok(Some(check(Health::Failed, error.to_string()))),
@@ -93,16 +93,16 @@ fn own_config(repository: &Repository) -> Result<Option<Check>, Failure> {
     }))
 }
 
-fn history(repository: &Repository) -> Check {
+fn history(repository: &Repository) -> Diagnosis {
     if repository.is_shallow() {
         let message = "the clone is shallow and may lack a merge base; run `git fetch --unshallow`";
-        Check::new(Health::Warning, "clone", message)
+        Diagnosis::new(Health::Warning, "clone", message)
     } else {
-        Check::new(Health::Ok, "clone", "it has its whole history")
+        Diagnosis::new(Health::Ok, "clone", "it has its whole history")
     }
 }
 
-fn cache(host: &Host, checkout: Option<&Path>) -> Option<Check> {
+fn cache(host: &Host, checkout: Option<&Path>) -> Option<Diagnosis> {
     if !host.config().cache.enabled || host.config().engine.mode == Mode::Rules {
         return None;
     }
@@ -121,11 +121,11 @@ fn cache(host: &Host, checkout: Option<&Path>) -> Option<Check> {
             ),
         },
     };
-    Some(Check::new(status, "cache", message))
+    Some(Diagnosis::new(status, "cache", message))
 }
 
 /// Each server is asked once for each token.
-async fn usage_servers(host: &Host) -> Vec<Check> {
+async fn usage_servers(host: &Host) -> Vec<Diagnosis> {
     let (mut checks, mut asked) = (Vec::new(), Vec::new());
     for (name, config) in host.layers().scopes() {
         let access = (&config.usage.url, &config.usage.token_env);
@@ -137,11 +137,11 @@ async fn usage_servers(host: &Host) -> Vec<Check> {
     checks
 }
 
-fn usage_file(host: &Host) -> Option<Check> {
+fn usage_file(host: &Host) -> Option<Diagnosis> {
     let path = host.usage_file()?;
     let (status, message) = match UsageFile::open(path.clone()) {
         Ok(_) => (Health::Ok, format!("{} is writable", path.display())),
         Err(failure) => (Health::Failed, format!("{failure}; mend that, or move [usage] file")),
     };
-    Some(Check::new(status, "usage file", message))
+    Some(Diagnosis::new(status, "usage file", message))
 }

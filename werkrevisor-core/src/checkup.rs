@@ -1,10 +1,10 @@
-//! Checks of an installation. A check is a plain value, so that any crate can make one.
+//! What the doctor says of an installation. A diagnosis is a plain value, so any crate can make one.
 
 use serde::Serialize;
 
 use crate::{Redactor, Review};
 
-/// How a check came out. A later variant is worse.
+/// How well a part works. A later variant is worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Health {
@@ -27,10 +27,10 @@ impl Health {
     }
 }
 
-/// One thing that was checked.
+/// One line of the doctor.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Check {
+pub struct Diagnosis {
     /// How it came out.
     pub status: Health,
     /// What was checked, in a word or two.
@@ -41,34 +41,34 @@ pub struct Check {
     pub message: String,
 }
 
-impl Check {
-    /// A check that holds for all repositories.
+impl Diagnosis {
+    /// A diagnosis that holds for all repositories.
     pub fn new(status: Health, subject: impl Into<String>, message: impl Into<String>) -> Self {
         Self { status, subject: subject.into(), repository: None, message: message.into() }
     }
 
-    /// The same check, about the table of one repository.
+    /// The same diagnosis, about the table of one repository.
     #[must_use]
     pub fn for_repository(self, name: Option<&str>) -> Self {
         Self { repository: name.map(str::to_owned), ..self }
     }
 }
 
-/// All checks of one run. Serialized, it is the JSON report.
+/// All diagnoses of one run. Serialized, it is the JSON report.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Checkup {
     /// The version of the JSON format.
     pub schema: u32,
-    /// That of the worst check.
+    /// That of the worst diagnosis.
     pub status: Health,
-    /// The checks, in the order in which they were made.
-    pub checks: Vec<Check>,
+    /// The diagnoses, in the order in which they were made.
+    pub checks: Vec<Diagnosis>,
 }
 
 impl Checkup {
     /// `checks` without secrets, and without those of a repository that repeat a general one.
-    pub fn new(mut checks: Vec<Check>, redactor: &dyn Redactor) -> Self {
+    pub fn new(mut checks: Vec<Diagnosis>, redactor: &dyn Redactor) -> Self {
         let general: Vec<_> = checks.iter().filter(|it| it.repository.is_none()).cloned().collect();
         checks.retain(|it| {
             it.repository.is_none() || !general.contains(&it.clone().for_repository(None))

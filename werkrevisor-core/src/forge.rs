@@ -10,8 +10,8 @@ use jiff::Timestamp;
 
 pub use action::{Action, Context, InlineDraft, Status};
 pub use pull_request::{
-    Check, CheckState, Comment, CommentId, InlineComment, Lifecycle, Login, OpenPullRequest,
-    PullRequest, Vote, VoteId, VoteKind,
+    Comment, CommentId, CommitStatus, InlineComment, Lifecycle, Login, OpenPullRequest,
+    PullRequest, StatusState, Vote, VoteId, VoteKind,
 };
 
 use crate::config::ForgeKind;

@@ -48,7 +48,7 @@ pub use change::{
     BinaryFormat, Change, CommitChange, CommitId, Content, FileChange, FileMode, FileStatus,
     History, HistoryGap, Hunk, InputLimit, Line, LineEnding, LineKind, RepoPath, Side,
 };
-pub use checkup::{Check, Checkup, Health};
+pub use checkup::{Checkup, Diagnosis, Health};
 pub use diff::DiffError;
 pub use finding::{Claim, Finding, FindingSource, Judgment, Severity};
 pub use judge::{DocumentCase, DocumentRating, FindingCase, Judge};

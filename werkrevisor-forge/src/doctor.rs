@@ -2,7 +2,7 @@
 
 use werkrevisor_core::config::{ForgeAccess, HostConfig};
 use werkrevisor_core::forge::ForgeError;
-use werkrevisor_core::{Check, Health};
+use werkrevisor_core::{Diagnosis, Health};
 
 use crate::address::Hosted;
 use crate::remote::{Environment, Safeguards};
@@ -17,14 +17,14 @@ pub async fn doctor(
     urls: &[String],
     checkout: Option<&str>,
     env: Environment<'_>,
-) -> Vec<Check> {
+) -> Vec<Diagnosis> {
     let forges = host.forges();
     let (mut checks, mut repositories) = (Vec::new(), Vec::new());
     for url in urls {
         let hosted = Hosted::of_pull_request(url, forges).map(|(hosted, _)| hosted);
         match hosted.or_else(|_| Hosted::at(url, forges)) {
             Ok(hosted) => repositories.push(hosted),
-            Err(error) => checks.push(Check::new(Health::Failed, "forge", error.to_string())),
+            Err(error) => checks.push(Diagnosis::new(Health::Failed, "forge", error.to_string())),
         }
     }
     let guesses = host.scopes().filter_map(|(name, _)| name).chain(checkout);
@@ -46,8 +46,9 @@ pub async fn doctor(
     }
     for hosted in &repositories {
         let found = of_repository(hosted, &host.for_repository(&hosted.repository), env).await;
-        let found = found
-            .unwrap_or_else(|error| vec![Check::new(Health::Failed, "forge", error.to_string())]);
+        let found = found.unwrap_or_else(|error| {
+            vec![Diagnosis::new(Health::Failed, "forge", error.to_string())]
+        });
         checks
             .extend(found.into_iter().map(|check| check.for_repository(Some(&hosted.repository))));
     }
@@ -55,13 +56,13 @@ pub async fn doctor(
 }
 
 /// Without a repository, only the token's presence can be checked.
-fn unchecked(access: &ForgeAccess, env: Environment<'_>) -> Check {
+fn unchecked(access: &ForgeAccess, env: Environment<'_>) -> Diagnosis {
     match (Hosted { access: access.clone(), repository: "any/any".into() }).remote(env) {
-        Err(error) => Check::new(Health::Failed, "forge", error.to_string()),
+        Err(error) => Diagnosis::new(Health::Failed, "forge", error.to_string()),
         Ok(_) => {
             let message =
                 format!("no repository on {} was checked; name one with --url", access.name);
-            Check::new(Health::Warning, "forge", message)
+            Diagnosis::new(Health::Warning, "forge", message)
         }
     }
 }
@@ -70,7 +71,7 @@ async fn of_repository(
     hosted: &Hosted,
     host: &HostConfig,
     env: Environment<'_>,
-) -> Result<Vec<Check>, ForgeError> {
+) -> Result<Vec<Diagnosis>, ForgeError> {
     let (remote, gate) = (hosted.remote(env)?, &host.config().gate);
     let branches = gate
         .branches
@@ -87,12 +88,12 @@ async fn of_repository(
     if let Some(Err(error)) =
         gate.state_key_env.as_ref().map(|variable| SignedStore::new(variable, hosted, env))
     {
-        checks.push(Check::new(Health::Failed, "state key", error.to_string()));
+        checks.push(Diagnosis::new(Health::Failed, "state key", error.to_string()));
     }
     Ok(checks)
 }
 
-fn rights(found: &Safeguards) -> Check {
+fn rights(found: &Safeguards) -> Diagnosis {
     let bot = &found.bot;
     let (status, message) = if found.bot_can_write == Some(false) {
         (Health::Failed, format!("{bot} may not write to the repository; give it write access"))
@@ -118,10 +119,10 @@ fn rights(found: &Safeguards) -> Check {
     } else {
         (Health::Ok, format!("{bot} has write access"))
     };
-    Check::new(status, "token", message)
+    Diagnosis::new(status, "token", message)
 }
 
-fn protection(found: &Safeguards, bot_approves: bool) -> Check {
+fn protection(found: &Safeguards, bot_approves: bool) -> Diagnosis {
     let Safeguards { branch, advice, .. } = found;
     let (first, rest) = advice.split_at_checked(1).unwrap_or_default();
     let advice = first.to_uppercase() + rest;
@@ -146,7 +147,7 @@ fn protection(found: &Safeguards, bot_approves: bool) -> Check {
             ),
         ),
     };
-    Check::new(status, "protection", message)
+    Diagnosis::new(status, "protection", message)
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 use werkrevisor_core::config::{Config, HostConfig, ModelApi, UsedModel};
-use werkrevisor_core::{CallFailure, Check, Health, Meter, Purpose, Redactor};
+use werkrevisor_core::{CallFailure, Diagnosis, Health, Meter, Purpose, Redactor};
 
 use crate::chat::{ChatModel, Question};
 use crate::endpoint::{Endpoint, Environment, SetupError};
@@ -22,7 +22,7 @@ pub async fn doctor(
     host: &HostConfig,
     env: Environment<'_>,
     redactor: &dyn Redactor,
-) -> Vec<Check> {
+) -> Vec<Diagnosis> {
     let mut models: Vec<(_, _, UsedModel)> = Vec::new();
     for (repository, config) in host.scopes() {
         for model in config.used_models() {
@@ -58,9 +58,9 @@ async fn check(
     config: &Config,
     wiring: &Wiring<'_>,
     redactor: &dyn Redactor,
-) -> Vec<Check> {
+) -> Vec<Diagnosis> {
     let about = |part: &str, status, message: String| {
-        Check::new(status, format!("{} {part}", model.purpose.as_str()), message)
+        Diagnosis::new(status, format!("{} {part}", model.purpose.as_str()), message)
     };
     let client = match &model.api {
         ModelApi::Chat(llm) => ChatModel::new(model.section, llm.clone(), wiring).map(Client::Chat),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use werkrevisor_core::checks::Sensor;
 use werkrevisor_core::config::Config;
-use werkrevisor_core::{Check, Health};
+use werkrevisor_core::{Diagnosis, Health};
 
 use crate::BoxError;
 use crate::jail::{Account, Jail, admit_toolchain, find_bubblewrap, workspaces_folder};
@@ -24,7 +24,7 @@ const SENSORS: [(Sensor, &str, &str, &str); 4] = [
 ];
 
 /// Checks all that a box needs, and then starts the self-test. It blocks.
-pub(crate) fn examine(config: &Config) -> Vec<Check> {
+pub(crate) fn examine(config: &Config) -> Vec<Diagnosis> {
     let sandbox = &config.sandbox;
     let release = rustix::system::uname().release().to_string_lossy().into_owned();
     let mut checks = vec![
@@ -36,7 +36,7 @@ pub(crate) fn examine(config: &Config) -> Vec<Check> {
         Ok(account) => {
             let name = sandbox.run_as.as_ref().filter(|_| account.dropped().is_some());
             let name = name.map_or("the account that runs werkrevisor", String::as_str);
-            checks.push(Check::new(Health::Ok, "box account", format!("boxes run as {name}")));
+            checks.push(Diagnosis::new(Health::Ok, "box account", format!("boxes run as {name}")));
             let dir = workspaces_folder(sandbox, account);
             checks.push(check("workspaces", dir.map(|it| format!("they go to {}", it.display()))));
             checks.extend(sandbox.toolchains.iter().map(|path| {
@@ -51,10 +51,10 @@ pub(crate) fn examine(config: &Config) -> Vec<Check> {
     checks
 }
 
-fn check(subject: &str, outcome: Result<String, impl ToString>) -> Check {
+fn check(subject: &str, outcome: Result<String, impl ToString>) -> Diagnosis {
     match outcome {
-        Ok(message) => Check::new(Health::Ok, subject, message),
-        Err(error) => Check::new(Health::Failed, subject, error.to_string()),
+        Ok(message) => Diagnosis::new(Health::Ok, subject, message),
+        Err(error) => Diagnosis::new(Health::Failed, subject, error.to_string()),
     }
 }
 
@@ -75,7 +75,7 @@ fn at_least(oldest: (u32, u32), name: &str, version: &str) -> Result<String, Str
     Err(format!("{name} {version} is too old; install {}.{} or later", oldest.0, oldest.1))
 }
 
-fn self_test(config: &Config) -> Vec<Check> {
+fn self_test(config: &Config) -> Vec<Diagnosis> {
     let jail = match Jail::new(config, Arc::default()) {
         Ok(jail) => jail,
         // Its own text would send the reader here.
@@ -88,12 +88,12 @@ fn self_test(config: &Config) -> Vec<Check> {
     let sensors = SENSORS.map(|(sensor, subject, sees, needs)| {
         if jail.unarmed.contains(&sensor) {
             let message = format!("it failed the self-test; that needs bash, and {needs}");
-            Check::new(Health::Failed, subject, message)
+            Diagnosis::new(Health::Failed, subject, message)
         } else {
-            Check::new(Health::Ok, subject, format!("the self-test showed it {sees}"))
+            Diagnosis::new(Health::Ok, subject, format!("the self-test showed it {sees}"))
         }
     });
-    [Check::new(Health::Ok, "box", "a box starts")].into_iter().chain(sensors).collect()
+    [Diagnosis::new(Health::Ok, "box", "a box starts")].into_iter().chain(sensors).collect()
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use werkrevisor_core::checks::{CheckKind, CheckReport, CheckRequest, CheckRunner, Measured};
 use werkrevisor_core::config::Config;
-use werkrevisor_core::{Check, Health};
+use werkrevisor_core::{Diagnosis, Health};
 
 const CAUSE: &str = "the sandbox needs Linux; review there, or switch [sandbox] enabled off";
 
@@ -16,6 +16,6 @@ impl CheckRunner for Sandbox {
     }
 }
 
-pub(crate) fn examine(_: &Config) -> Vec<Check> {
-    vec![Check::new(Health::Failed, "sandbox", CAUSE)]
+pub(crate) fn examine(_: &Config) -> Vec<Diagnosis> {
+    vec![Diagnosis::new(Health::Failed, "sandbox", CAUSE)]
 }

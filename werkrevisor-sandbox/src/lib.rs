@@ -32,7 +32,7 @@ mod token;
 use std::sync::Arc;
 
 use werkrevisor_core::config::Config;
-use werkrevisor_core::{Check, Reviewer};
+use werkrevisor_core::{Diagnosis, Reviewer};
 
 #[cfg(not(target_os = "linux"))]
 use crate::elsewhere::{Sandbox, examine};
@@ -49,6 +49,6 @@ pub fn equip(reviewer: Reviewer) -> Reviewer {
 }
 
 /// What the host lacks for boxes, if `[sandbox]` is enabled. It blocks during the self-test.
-pub fn doctor(config: &Config) -> Vec<Check> {
+pub fn doctor(config: &Config) -> Vec<Diagnosis> {
     if config.sandbox.enabled { examine(config) } else { Vec::new() }
 }

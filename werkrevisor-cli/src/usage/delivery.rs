@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use werkrevisor_core::config::{BaseUrl, EnvName, Recording};
-use werkrevisor_core::{Check, Health, Spent, text};
+use werkrevisor_core::{Diagnosis, Health, Spent, text};
 
 use super::Occasion;
 use super::server::{Fault, Server};
@@ -79,7 +79,7 @@ impl Delivery {
     }
 
     /// Tries the address and the token, and counts the spool. It sends no record.
-    pub(crate) async fn doctor(&self) -> [Check; 2] {
+    pub(crate) async fn doctor(&self) -> [Diagnosis; 2] {
         let url = &self.url;
         let (status, message) = match async { self.server()?.spent(None).await }.await {
             Ok(spent) => (Health::Ok, format!("{url} lets us in; today has cost {}", spent.today)),
@@ -101,7 +101,10 @@ impl Delivery {
                 (Health::Warning, format!("{why}; a record that misses the server is lost"))
             }
         };
-        [Check::new(status, "usage server", message), Check::new(health, "usage spool", count)]
+        [
+            Diagnosis::new(status, "usage server", message),
+            Diagnosis::new(health, "usage spool", count),
+        ]
     }
 
     async fn send_all(&self) -> Result<(), String> {

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use super::layer::SERVER;
 use super::{BaseUrl, Classifier, Config, HostConfig, JudgeProvider, Llm, Mode, Select};
-use crate::{Check, Health, Purpose};
+use crate::{Diagnosis, Health, Purpose};
 
 /// A model that a config has reviews call.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,16 +50,16 @@ impl HostConfig {
     /// A warning for each setting that has no effect or is a risk.
     ///
     /// A config with a `[server]` key is taken to be a server's.
-    pub fn advice(&self) -> Vec<Check> {
+    pub fn advice(&self) -> Vec<Diagnosis> {
         self.warnings(self.layer().entries.keys().any(|key| key.section == SERVER))
     }
 
     /// The [advice](Self::advice) for a server, which may run without any `[server]` key.
-    pub fn advice_for_server(&self) -> Vec<Check> {
+    pub fn advice_for_server(&self) -> Vec<Diagnosis> {
         self.warnings(true)
     }
 
-    fn warnings(&self, is_for_server: bool) -> Vec<Check> {
+    fn warnings(&self, is_for_server: bool) -> Vec<Diagnosis> {
         let mut checks = Vec::new();
         for (repository, config) in self.scopes() {
             let mut warnings = self.unused(config);
@@ -91,7 +91,7 @@ impl HostConfig {
     }
 
     /// A general section is in use as soon as one repository's mode uses it.
-    fn unused(&self, config: &Config) -> Vec<Check> {
+    fn unused(&self, config: &Config) -> Vec<Diagnosis> {
         let general = self.config();
         let is_used = |uses: fn(Mode) -> bool, is_general: bool| {
             uses(config.engine.mode)
@@ -117,7 +117,7 @@ impl HostConfig {
 }
 
 impl UsedModel {
-    fn warnings(&self) -> Vec<Check> {
+    fn warnings(&self) -> Vec<Diagnosis> {
         let section = self.section;
         let (base_url, key, model, has_price) = match &self.api {
             ModelApi::Chat(it) => (&it.base_url, &it.api_key_env, &it.model, it.has_known_cost()),
@@ -159,8 +159,8 @@ impl UsedModel {
     }
 }
 
-fn warning(subject: &str, message: &str) -> Check {
-    Check::new(Health::Warning, subject, message)
+fn warning(subject: &str, message: &str) -> Diagnosis {
+    Diagnosis::new(Health::Warning, subject, message)
 }
 
 /// Whether what is sent to `url` leaves the machine as plain text.

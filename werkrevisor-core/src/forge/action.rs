@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{CheckState, CommentId, InlineComment, Login, VoteId};
+use super::{CommentId, InlineComment, Login, StatusState, VoteId};
 use crate::config::MergeMethod;
 use crate::{CommitId, RepoPath};
 
@@ -62,7 +62,7 @@ impl Context {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Status {
     /// Its state, always one that the forge has.
-    pub state: CheckState,
+    pub state: StatusState,
     /// One line of at most 140 characters.
     pub description: String,
 }

@@ -81,7 +81,7 @@ pub struct PullRequest {
     /// The bot's comments that begin a thread on a line.
     pub inline_comments: Vec<InlineComment>,
     /// The latest status or check run of each name on the head, the gate's own too.
-    pub checks: Vec<Check>,
+    pub checks: Vec<CommitStatus>,
 }
 
 impl PullRequest {
@@ -175,21 +175,21 @@ pub struct InlineComment {
 
 /// A commit status or a check run.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Check {
+pub struct CommitStatus {
     /// Its context or name.
     pub name: String,
     /// How it stands.
-    pub state: CheckState,
+    pub state: StatusState,
     /// Its line of text.
     pub description: String,
     /// Who set it, if the forge tells.
     pub by: Option<Login>,
 }
 
-/// How a check stands. A later variant is worse.
+/// How a status stands. A later variant is worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum CheckState {
+pub enum StatusState {
     /// It passed.
     Success,
     /// It neither passed nor failed: it was skipped or is neutral.
@@ -198,7 +198,7 @@ pub enum CheckState {
     Warning,
     /// It has not ended.
     Pending,
-    /// It could not run. GitLab has only [`CheckState::Failure`] for this.
+    /// It could not run. GitLab has only [`StatusState::Failure`] for this.
     Error,
     /// It failed, was cancelled or timed out.
     Failure,

@@ -4,7 +4,7 @@ use super::standing::{Closed, Standing};
 use super::{Facts, GateState, approvals, comment, wording};
 use crate::CommitId;
 use crate::config::GatePolicy;
-use crate::forge::{Action, CheckState, Context, Lifecycle, Login, Status, VoteKind};
+use crate::forge::{Action, Context, Lifecycle, Login, Status, StatusState, VoteKind};
 
 /// GitHub takes 65,536 characters.
 const MAX_COMMENT_CHARS: usize = 65_000;
@@ -110,8 +110,8 @@ fn status_actions(facts: &Facts, context: Context, status: &Status) -> Vec<Actio
     let head = (!is_set).then_some(&pull_request.head);
     // A queue would wait for ever on a pending status, since nothing comes back to its commit.
     let in_queue = facts.merge_group.as_ref().map(|commit| match status.state {
-        CheckState::Pending if context == Context::Gate => {
-            let status = Status { state: CheckState::Failure, ..status.clone() };
+        StatusState::Pending if context == Context::Gate => {
+            let status = Status { state: StatusState::Failure, ..status.clone() };
             Action::SetStatus { commit: commit.clone(), context, status }
         }
         _ => set_on(commit),

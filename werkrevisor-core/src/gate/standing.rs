@@ -4,7 +4,7 @@ use super::ruling::{Reviewers, Ruling};
 use super::statuses::{Statuses, share, statuses};
 use super::{Decided, Decision, Facts, GateState, approvals};
 use crate::config::GatePolicy;
-use crate::forge::{Check, CheckState, Context, Lifecycle, Login, VoteKind};
+use crate::forge::{CommitStatus, Context, Lifecycle, Login, StatusState, VoteKind};
 use crate::{ModelReview, Review, Verdict};
 
 /// What keeps the gate closed.
@@ -111,8 +111,8 @@ impl<'a> Standing<'a> {
 
         let own = statuses(review, closed.as_ref(), approved_by.as_ref(), facts);
         let (shared, worst) = share(&own, facts);
-        let closed =
-            closed.or((shared.gate.state != CheckState::Success).then_some(Closed::Sibling(worst)));
+        let closed = closed
+            .or((shared.gate.state != StatusState::Success).then_some(Closed::Sibling(worst)));
 
         let not_on_its_own = ruling.and_then(|ruling| not_on_its_own(ruling, facts, policy));
         let not_on_its_own = not_on_its_own.filter(|_| approved_by.is_none());
@@ -220,9 +220,10 @@ fn in_the_way(facts: &Facts, policy: &GatePolicy) -> Option<Unmerged> {
             .iter()
             .filter(|check| check.name.eq_ignore_ascii_case(name))
             .peekable();
-        named.peek().is_some() && named.all(|check| check.state == CheckState::Success)
+        named.peek().is_some() && named.all(|check| check.state == StatusState::Success)
     };
-    let has_failed = |check: &&Check| check.state >= CheckState::Error && !is_own(&check.name);
+    let has_failed =
+        |check: &&CommitStatus| check.state >= StatusState::Error && !is_own(&check.name);
     let is_hold =
         |label: &&String| policy.hold_labels.iter().any(|hold| hold.eq_ignore_ascii_case(label));
     let mut required = policy.required_checks.iter().flatten();

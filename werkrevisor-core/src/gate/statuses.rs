@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::standing::Closed;
 use super::{Decision, Facts, wording};
 use crate::config::ForgeKind;
-use crate::forge::{CheckState, Status};
+use crate::forge::{Status, StatusState};
 use crate::{CommitId, Review, Verdict};
 
 /// The two statuses of one pull request.
@@ -23,7 +23,7 @@ pub(super) fn statuses(
     approved_by: Option<&Decision>,
     facts: &Facts,
 ) -> Statuses {
-    use CheckState::{Error, Failure, Pending, Success, Warning};
+    use StatusState::{Error, Failure, Pending, Success, Warning};
     let error = if facts.kind == ForgeKind::GitLab { Failure } else { Error };
     let verdict = review.map(|review| review.verdict);
     // Never a warning: Gitea merges on that.
@@ -66,7 +66,7 @@ pub(super) fn share(own: &Statuses, facts: &Facts) -> (Statuses, u64) {
         return (own.clone(), number);
     }
     let unreviewed = Status {
-        state: CheckState::Pending,
+        state: StatusState::Pending,
         description: wording::gate_status(None, Some(&Closed::Unreviewed), None),
     };
     let all = facts

@@ -9,7 +9,7 @@ use reqwest::Method;
 use serde::de::DeserializeOwned;
 use werkrevisor_core::CommitId;
 use werkrevisor_core::forge::{
-    Check, Comment, ForgeError, InlineComment, Lifecycle, Login, PullRequest, Vote, VoteKind,
+    Comment, CommitStatus, ForgeError, InlineComment, Lifecycle, Login, PullRequest, Vote, VoteKind,
 };
 
 use super::wire::{self, PullState, ReviewState};
@@ -108,7 +108,7 @@ impl Gitea {
     }
 
     /// The combined status is computed from one page alone, so this reads the whole history.
-    async fn checks(&self, head: &str) -> Result<Vec<Check>, ForgeError> {
+    async fn checks(&self, head: &str) -> Result<Vec<CommitStatus>, ForgeError> {
         // An open pull request whose commits are gone has no head.
         if head.is_empty() {
             return Ok(Vec::new());
@@ -118,7 +118,7 @@ impl Gitea {
         statuses.sort_by_key(|status| status.id);
         let mut latest = BTreeMap::new();
         for status in statuses {
-            let check = Check {
+            let check = CommitStatus {
                 name: status.context.clone(),
                 state: wire::state_named(&status.status),
                 description: status.description,

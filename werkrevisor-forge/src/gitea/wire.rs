@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
-use werkrevisor_core::forge::{CheckState, Login};
+use werkrevisor_core::forge::{Login, StatusState};
 
 /// Go writes an empty list and a missing object as `null`.
 fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
@@ -183,21 +183,21 @@ pub(super) struct Status {
     pub(super) creator: Option<User>,
 }
 
-const STATES: [(&str, CheckState); 6] = [
-    ("success", CheckState::Success),
-    ("skipped", CheckState::Neutral),
-    ("warning", CheckState::Warning),
-    ("pending", CheckState::Pending),
-    ("error", CheckState::Error),
-    ("failure", CheckState::Failure),
+const STATES: [(&str, StatusState); 6] = [
+    ("success", StatusState::Success),
+    ("skipped", StatusState::Neutral),
+    ("warning", StatusState::Warning),
+    ("pending", StatusState::Pending),
+    ("error", StatusState::Error),
+    ("failure", StatusState::Failure),
 ];
 
 /// Gitea stores any word, and treats one that it does not know as pending.
-pub(super) fn state_named(word: &str) -> CheckState {
-    STATES.iter().find(|(name, _)| *name == word).map_or(CheckState::Pending, |(_, state)| *state)
+pub(super) fn state_named(word: &str) -> StatusState {
+    STATES.iter().find(|(name, _)| *name == word).map_or(StatusState::Pending, |(_, state)| *state)
 }
 
-pub(super) fn name_of(state: CheckState) -> &'static str {
+pub(super) fn name_of(state: StatusState) -> &'static str {
     STATES.iter().find(|(_, known)| *known == state).map_or("pending", |(name, _)| name)
 }
 

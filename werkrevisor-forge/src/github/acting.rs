@@ -4,7 +4,7 @@ use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 use werkrevisor_core::CommitId;
 use werkrevisor_core::forge::{
-    Action, CheckState, Context, ForgeError, InlineDraft, PullRequest, Status, VoteId,
+    Action, Context, ForgeError, InlineDraft, PullRequest, Status, StatusState, VoteId,
 };
 
 use super::GitHub;
@@ -65,10 +65,10 @@ impl GitHub {
         status: &Status,
     ) -> Result<(), ForgeError> {
         let state = match status.state {
-            CheckState::Success => "success",
-            CheckState::Neutral | CheckState::Warning | CheckState::Pending => "pending",
-            CheckState::Error => "error",
-            CheckState::Failure => "failure",
+            StatusState::Success => "success",
+            StatusState::Neutral | StatusState::Warning | StatusState::Pending => "pending",
+            StatusState::Error => "error",
+            StatusState::Failure => "failure",
         };
         let body = json!({
             "context": context.as_str(),

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use futures_util::future::{try_join, try_join5};
 use werkrevisor_core::CommitId;
 use werkrevisor_core::forge::{
-    Check, CheckState, Comment, ForgeError, InlineComment, Lifecycle, Login, PullRequest, Vote,
-    VoteKind,
+    Comment, CommitStatus, ForgeError, InlineComment, Lifecycle, Login, PullRequest, StatusState,
+    Vote, VoteKind,
 };
 
 use super::GitHub;
@@ -53,7 +53,7 @@ impl GitHub {
     }
 
     /// The combined status would be shorter, but does not tell who set each one.
-    async fn checks(&self, commit: &str) -> Result<Vec<Check>, ForgeError> {
+    async fn checks(&self, commit: &str) -> Result<Vec<CommitStatus>, ForgeError> {
         let commit = format!("/commits/{}", encoded(commit));
         let mut runs = Vec::new();
         let (statuses, ()) = try_join(
@@ -117,13 +117,16 @@ fn threads_of(bot: &Login, comments: Vec<wire::Comment>) -> Vec<InlineComment> {
 
 /// Statuses and each App's check runs are apart on GitHub, so that one does not replace another of
 /// its name. The latest of each source counts, and among those the worst.
-fn latest_checks(mut statuses: Vec<wire::Status>, mut runs: Vec<wire::CheckRun>) -> Vec<Check> {
+fn latest_checks(
+    mut statuses: Vec<wire::Status>,
+    mut runs: Vec<wire::CheckRun>,
+) -> Vec<CommitStatus> {
     statuses.sort_by_key(|status| status.id);
     runs.sort_by_key(|run| run.id);
     let statuses = statuses.into_iter().rev().map(|status| (None, of_status(status)));
     let runs = runs.into_iter().rev().map(of_run);
     let runs = runs.map(|run| (Some(run.by.clone().unwrap_or_default().to_string()), run));
-    let (mut seen, mut by_name) = (HashSet::new(), BTreeMap::<_, Check>::new());
+    let (mut seen, mut by_name) = (HashSet::new(), BTreeMap::<_, CommitStatus>::new());
     for (source, check) in statuses.chain(runs) {
         let name = check.name.to_lowercase();
         let is_latest = seen.insert((source, name.clone()));
@@ -134,24 +137,24 @@ fn latest_checks(mut statuses: Vec<wire::Status>, mut runs: Vec<wire::CheckRun>)
     by_name.into_values().collect()
 }
 
-fn of_status(status: wire::Status) -> Check {
+fn of_status(status: wire::Status) -> CommitStatus {
     let state = match status.state.as_str() {
-        "success" => CheckState::Success,
-        "pending" => CheckState::Pending,
-        "error" => CheckState::Error,
-        _ => CheckState::Failure,
+        "success" => StatusState::Success,
+        "pending" => StatusState::Pending,
+        "error" => StatusState::Error,
+        _ => StatusState::Failure,
     };
     let (description, by) = (status.description, status.creator.map(|user| user.login));
-    Check { name: status.context, state, description: description.unwrap_or_default(), by }
+    CommitStatus { name: status.context, state, description: description.unwrap_or_default(), by }
 }
 
-fn of_run(run: wire::CheckRun) -> Check {
+fn of_run(run: wire::CheckRun) -> CommitStatus {
     let state = match run.conclusion.as_deref() {
-        _ if run.status != "completed" => CheckState::Pending,
-        Some("success") => CheckState::Success,
-        Some("neutral" | "skipped") => CheckState::Neutral,
-        _ => CheckState::Failure,
+        _ if run.status != "completed" => StatusState::Pending,
+        Some("success") => StatusState::Success,
+        Some("neutral" | "skipped") => StatusState::Neutral,
+        _ => StatusState::Failure,
     };
     let by = run.app.and_then(|app| app.slug).map(|slug| wire::app_login(&slug));
-    Check { name: run.name, state, description: run.output.title.unwrap_or_default(), by }
+    CommitStatus { name: run.name, state, description: run.output.title.unwrap_or_default(), by }
 }

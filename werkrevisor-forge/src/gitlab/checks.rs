@@ -6,7 +6,7 @@ use std::time::Duration;
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 use werkrevisor_core::CommitId;
-use werkrevisor_core::forge::{Check, CheckState, Context, ForgeError, Status};
+use werkrevisor_core::forge::{CommitStatus, Context, ForgeError, Status, StatusState};
 
 use super::GitLab;
 use super::wire::{Commit, Job, JobState, MergeRequest, Pipeline};
@@ -42,7 +42,7 @@ impl GitLab {
         &self,
         request: &MergeRequest,
         head: &CommitId,
-    ) -> Result<Vec<Check>, ForgeError> {
+    ) -> Result<Vec<CommitStatus>, ForgeError> {
         let pipeline = self.pipeline_of(request, head).await?;
         let home = self.home(request, pipeline);
         let statuses_of = |commit: &CommitId| format!("/repository/commits/{commit}/statuses");
@@ -91,10 +91,10 @@ impl GitLab {
         };
         let path = self.project_path(&format!("/statuses/{commit}"));
         let state = match status.state {
-            CheckState::Success => "success",
-            CheckState::Neutral => "skipped",
-            CheckState::Warning | CheckState::Pending => "pending",
-            CheckState::Error | CheckState::Failure => "failed",
+            StatusState::Success => "success",
+            StatusState::Neutral => "skipped",
+            StatusState::Warning | StatusState::Pending => "pending",
+            StatusState::Error | StatusState::Failure => "failed",
         };
         let mut response = self.post_status(&path, &body, state).await?;
         if response.status == StatusCode::BAD_REQUEST
@@ -174,20 +174,20 @@ fn as_one_job(pipeline: &Pipeline) -> Job {
     }
 }
 
-fn check(job: Job) -> Check {
+fn check(job: Job) -> CommitStatus {
     let may_fail = job.allow_failure == Some(true);
     let state = match job.status {
-        JobState::Success => CheckState::Success,
-        JobState::Skipped => CheckState::Neutral,
+        JobState::Success => StatusState::Success,
+        JobState::Skipped => StatusState::Neutral,
         JobState::Failed | JobState::Canceled | JobState::Canceling | JobState::Manual
             if may_fail =>
         {
-            CheckState::Neutral
+            StatusState::Neutral
         }
-        JobState::Failed | JobState::Canceled | JobState::Canceling => CheckState::Failure,
-        JobState::Manual | JobState::Unfinished => CheckState::Pending,
+        JobState::Failed | JobState::Canceled | JobState::Canceling => StatusState::Failure,
+        JobState::Manual | JobState::Unfinished => StatusState::Pending,
     };
-    Check {
+    CommitStatus {
         name: job.name,
         state,
         description: job.description.unwrap_or_default(),

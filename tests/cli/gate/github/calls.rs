@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use werkrevisor_core::forge::{
-    Action, CheckState, Context, ForgeError, Login, PullRequest, Status, VoteKind,
+    Action, Context, ForgeError, Login, PullRequest, Status, StatusState, VoteKind,
 };
 
 use super::app::{self, App};
@@ -261,7 +261,7 @@ fn every_kind_of_call_fits_the_openapi_description_and_a_wrong_one_does_not() {
 fn make_every_kind_of_call(stage: &GitHub) {
     stage.state().face.check_runs.push(check_run(1, "test", "ci", Some("success")));
     let client = Client::of(stage);
-    let status = Status { state: CheckState::Pending, description: "Wait".into() };
+    let status = Status { state: StatusState::Pending, description: "Wait".into() };
     let apply = |actions: Vec<Action>| actions.into_iter().for_each(|it| client.apply(it).unwrap());
     apply(vec![
         Action::SetStatus { commit: client.read().head, context: Context::Gate, status },

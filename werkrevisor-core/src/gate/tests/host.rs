@@ -2,7 +2,7 @@
 
 use super::world::{CONFIG, ON_DASHBOARD, Patch, World};
 use crate::Verdict;
-use crate::forge::{Action, CheckState, Lifecycle, VoteKind};
+use crate::forge::{Action, Lifecycle, StatusState, VoteKind};
 use crate::gate::{Decided, Position, Stage, Trigger};
 
 fn position(world: &World) -> Position {
@@ -29,7 +29,7 @@ fn comment(world: &World) -> String {
         .clone()
 }
 
-fn states(world: &World) -> Vec<CheckState> {
+fn states(world: &World) -> Vec<StatusState> {
     world.get().pull_request.checks.iter().map(|check| check.state).collect()
 }
 
@@ -240,7 +240,7 @@ fn giving_up_ends_in_an_error_that_no_event_and_no_approval_ends() {
     world.get().vote("human", VoteKind::Approval);
     world.get().approve_on_dashboard(ON_DASHBOARD);
     assert_eq!(world.run_for(Trigger::Event).actions, []);
-    assert_eq!(states(&world), [CheckState::Error; 2]);
+    assert_eq!(states(&world), [StatusState::Error; 2]);
     assert_eq!(world.get().pull_request.comments.len(), 1);
 }
 

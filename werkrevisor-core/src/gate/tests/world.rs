@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use crate::checks::{CheckReport, CheckRule, Evidence, Found};
 use crate::config::{ForgeKind, HostConfig};
 use crate::forge::{
-    Action, Check, CheckState, Comment, Context, Forge, ForgeError, Lifecycle, Login, Mirror,
-    OpenPullRequest, PullRequest, Vote, VoteKind,
+    Action, Comment, CommitStatus, Context, Forge, ForgeError, Lifecycle, Login, Mirror,
+    OpenPullRequest, PullRequest, StatusState, Vote, VoteKind,
 };
 use crate::gate::{
     Gate, GateRun, GateState, GateStore, HostApproval, HostWord, StoreError, Trigger,
@@ -106,7 +106,7 @@ impl Inner {
         self.pull_request
             .checks
             .iter()
-            .any(|it| it.name == Context::Gate.as_str() && it.state == CheckState::Success)
+            .any(|it| it.name == Context::Gate.as_str() && it.state == StatusState::Success)
     }
 }
 
@@ -290,7 +290,7 @@ impl Forge for World {
             Action::SetStatus { commit, context, status } if commit == head => {
                 let (name, checks) = (context.as_str().to_owned(), &mut inner.pull_request.checks);
                 checks.retain(|check| check.name != name);
-                checks.push(Check {
+                checks.push(CommitStatus {
                     name,
                     state: status.state,
                     description: status.description,
