@@ -4,7 +4,7 @@ use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use crate::harness::{ACCESS_TOKEN, Setup};
+use crate::harness::{ACCESS_TOKEN, Setup, wait_until};
 use crate::support::Run;
 
 fn run(args: &[&str]) -> Run {
@@ -63,6 +63,13 @@ fn a_secret_that_is_unset_short_or_used_twice_is_refused() {
     }
     let run = Setup::new().variable("USAGE_TOKEN", ACCESS_TOKEN).refusal();
     run.assert_refused(&["equals the access token"]);
+}
+
+#[test]
+fn a_dashboard_that_approves_without_a_token_is_warned_of() {
+    let gate = "[gate]\ndashboard_approver = 'ada'";
+    let server = Setup::without_tokens().config(gate).start();
+    wait_until("it warns", || server.log().contains("can approve on the dashboard"));
 }
 
 #[test]

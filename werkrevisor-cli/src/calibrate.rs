@@ -11,7 +11,6 @@ use werkrevisor_core::render;
 
 use crate::args::{ConfigArg, PageFormat};
 use crate::failure::Failure;
-use crate::host_config::Host;
 use crate::{list_file, output};
 
 const HELP: &str = "\
@@ -38,10 +37,13 @@ pub(crate) struct CalibrateArgs {
 }
 
 pub(crate) fn run(args: &CalibrateArgs) -> Result<ExitCode, Failure> {
-    let host = Host::load(&args.config)?;
+    let host = crate::host(args.config.path.as_deref())?;
     let labels = list_file::read(&args.labels, Labels::parse)?;
-    let files =
-        if args.usage.is_empty() { Vec::from_iter(host.usage_file()) } else { args.usage.clone() };
+    let files = if args.usage.is_empty() {
+        Vec::from_iter(host.config().usage.file.clone())
+    } else {
+        args.usage.clone()
+    };
     if files.is_empty() {
         return Err(Failure::Usage(
             "there are no usage records; pass --usage, or set [usage] file in the host config"

@@ -5,11 +5,11 @@ use std::process::ExitCode;
 
 use werkrevisor_core::config::{self, Origin, REPOSITORY_FILE, RepositoryConfig};
 use werkrevisor_core::text::{count, printable};
-use werkrevisor_core::{ReadError, RepoPath, Snapshot, Source};
+use werkrevisor_core::{RepoPath, Snapshot};
+use werkrevisor_host::{Host, repository_config};
 
 use crate::args::{ConfigCommand, ConfigFiles};
 use crate::failure::Failure;
-use crate::host_config::Host;
 use crate::output;
 
 pub(crate) fn run(command: &ConfigCommand) -> Result<ExitCode, Failure> {
@@ -31,30 +31,21 @@ struct Layers {
 
 impl Layers {
     fn load(args: &ConfigFiles) -> Result<Self, Failure> {
-        let host = Host::load(&args.config)?;
+        let host = crate::host(args.config.path.as_deref())?;
         let Some(repository) = args.repo.open_if_any()? else {
             return Ok(Self { host, own: None, files: None });
         };
         let source = repository.current_files()?;
-        let own = read_own(&*source)?;
+        let own = repository_config(&*source)?;
         let host = host.for_repository(repository.name().as_deref());
         Ok(Self { host, own, files: Some(source.list(Snapshot::Head)?) })
-    }
-}
-
-/// The repository's own config as it is now, if it has one.
-pub(crate) fn read_own(source: &dyn Source) -> Result<Option<RepositoryConfig>, Failure> {
-    match source.read_one(Snapshot::Head, &REPOSITORY_FILE.into(), config::MAX_BYTES) {
-        Ok(text) => Ok(Some(RepositoryConfig::parse(&text)?)),
-        Err(ReadError::NotFound) => Ok(None),
-        Err(error) => Err(Failure::Usage(format!("cannot read {REPOSITORY_FILE}: {error}"))),
     }
 }
 
 fn check(layers: &Layers) -> Result<(), Failure> {
     let own = layers.own.clone().unwrap_or_default();
     own.refuse_stray_keys()?;
-    let host_file = layers.host.file.as_ref().map(|path| path.display().to_string());
+    let host_file = layers.host.file().map(|path| path.display().to_string());
     let host_file = host_file.as_deref();
     let mut lines: Vec<_> = [host_file, layers.own.as_ref().map(|_| REPOSITORY_FILE)]
         .into_iter()

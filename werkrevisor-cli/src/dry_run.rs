@@ -8,10 +8,10 @@ use std::{panic, thread};
 use werkrevisor_core::dry_run::{DryRun, Footprint, Replayed, Skipped, Titled};
 use werkrevisor_core::{Reviewer, render};
 use werkrevisor_forge::{Commit, Replayer};
+use werkrevisor_host::Host;
 
 use crate::args::DryRunArgs;
 use crate::failure::Failure;
-use crate::host_config::Host;
 use crate::output;
 
 /// A thread takes this many neighbouring commits at a time, since they share their objects.
@@ -20,8 +20,8 @@ const BATCH: usize = 8;
 type Replay = Result<Replayed, Skipped>;
 
 pub(crate) fn run(args: &DryRunArgs) -> Result<ExitCode, Failure> {
-    let host = Host::load(&args.config)?;
-    let other = args.compare.as_deref().map(Host::read).transpose()?;
+    let host = crate::host(args.config.path.as_deref())?;
+    let other = args.compare.as_deref().map(|path| crate::host(Some(path))).transpose()?;
     let repository = args.repo.open()?;
     let name = repository.name();
     let reviewer_of = |host: Host| host.for_repository(name.as_deref()).rules();

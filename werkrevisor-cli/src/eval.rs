@@ -1,27 +1,23 @@
 //! `werkrevisor eval`
 
 mod commits;
+mod trials;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::time::Instant;
 
-use async_trait::async_trait;
 use clap::Args;
 use werkrevisor_core::config::Select;
-use werkrevisor_core::evaluation::{
-    Case, Defect, Evaluation, PromptTrial, ReviewTrial, SkippedCase, Trial,
-};
-use werkrevisor_core::{Ledger, LedgerError, ModelReview, Reviewer, Spent, Usd, render};
+use werkrevisor_core::evaluation::{Case, Defect, Evaluation, SkippedCase, Trial};
+use werkrevisor_core::{ModelReview, Usd, render};
 use werkrevisor_forge::Comparison;
+use werkrevisor_host::Host;
 
-use crate::args::{ConfigArg, PageFormat, RepoArg};
+use crate::args::{PageFormat, RepoArg};
 use crate::failure::Failure;
-use crate::host_config::Host;
-use crate::usage::Recorder;
 use crate::{list_file, output};
 use commits::{Clones, Listed};
+use trials::{Candidate, try_prompts};
 
 const HELP: &str = "\
 The list's header names the columns repo, introducing_commit, path, first_line and last_line,
@@ -59,8 +55,8 @@ pub(crate) struct EvalArgs {
 
 pub(crate) fn run(args: &EvalArgs) -> Result<ExitCode, Failure> {
     let hosts = match args.config.as_slice() {
-        [] => vec![Host::load(&ConfigArg { path: None })?],
-        paths => paths.iter().map(|path| Host::read(path)).collect::<Result<_, _>>()?,
+        [] => vec![crate::host(None)?],
+        paths => paths.iter().map(|path| crate::host(Some(path))).collect::<Result<_, _>>()?,
     };
     let defects = list_file::read(&args.defects, Defect::parse_list)?;
     let clones = match &args.repos {
@@ -130,9 +126,8 @@ impl Plan {
             }
         }
         progress.finish_and_clear();
-        let name = |host: &Host| {
-            host.file.as_ref().map_or("defaults".into(), |it| it.display().to_string())
-        };
+        let name =
+            |host: &Host| host.file().map_or("defaults".into(), |it| it.display().to_string());
         Ok(Evaluation::new(hosts.iter().map(name).collect(), cases, skipped))
     }
 }
@@ -144,63 +139,5 @@ fn warn_of_strange_paths(listed: &Listed, comparison: &Comparison) {
             let (name, commit) = (&listed.name, listed.commit.id.short());
             output::warn(&format!("{name} {commit} does not change {path}; check the list"));
         }
-    }
-}
-
-fn try_prompts(rules: Reviewer, listed: &Listed, it: &Comparison) -> Result<PromptTrial, Failure> {
-    let screening = rules.screen(it.change.clone(), it.source.clone());
-    let prompts = werkrevisor_llm::prompts(&screening.request());
-    Ok(PromptTrial::new(
-        &listed.defects,
-        screening.why_no_model() == Some(ModelReview::Skipped),
-        prompts.iter().map(|prompt| prompt.bytes()).sum(),
-        |path, line| prompts.iter().any(|prompt| prompt.shows(path, line)),
-    ))
-}
-
-/// One config, ready to review one commit.
-struct Candidate {
-    reviewer: Reviewer,
-    usage: Option<Arc<Recorder>>,
-}
-
-impl Candidate {
-    fn new(host: Host, listed: &Listed) -> Result<Self, Failure> {
-        let reviewer = host.rules_and_models(listed.repository.work_dir())?;
-        let usage = Recorder::open(&host, Some(listed.name.clone()), None)?;
-        Ok(Self { reviewer, usage: usage.map(Arc::new) })
-    }
-
-    fn try_review(
-        self,
-        listed: &Listed,
-        it: &Comparison,
-        spent: Usd,
-    ) -> Result<ReviewTrial, Failure> {
-        let ledger: Arc<dyn Ledger> = match &self.usage {
-            Some(usage) => usage.clone(),
-            None => Arc::new(SpentInThisRun(spent)),
-        };
-        let started = Instant::now();
-        let screening = self.reviewer.screen(it.change.clone(), it.source.clone());
-        let review = crate::block_on(self.reviewer.complete(screening.with_ledger(ledger)))?;
-        let milliseconds = started.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
-        if let Some(usage) = self.usage.filter(|_| !review.usage.calls.is_empty()) {
-            usage.record(&review);
-            usage.deliver_blocking();
-        }
-        Ok(ReviewTrial::new(&review, &it.change, &listed.defects, milliseconds))
-    }
-}
-
-/// Holds the whole run to the daily budget where `[usage]` does not.
-struct SpentInThisRun(Usd);
-
-#[async_trait]
-impl Ledger for SpentInThisRun {
-    async fn spent(&self) -> Result<Spent, LedgerError> {
-        let mut spent = Spent::default();
-        spent.today = self.0;
-        Ok(spent)
     }
 }

@@ -7,9 +7,9 @@ use std::process::ExitCode;
 use werkrevisor_core::DiffError;
 use werkrevisor_core::config::ConfigError;
 use werkrevisor_core::forge::ForgeError;
-use werkrevisor_core::gate::{GateError, StoreError};
+use werkrevisor_core::gate::GateError;
 use werkrevisor_forge::GitError;
-use werkrevisor_llm::SetupError;
+use werkrevisor_host::{HostError, SetupError};
 
 /// Wrong usage, config or input, or a forge that failed.
 #[derive(Debug, thiserror::Error)]
@@ -25,7 +25,7 @@ pub(crate) enum Failure {
     #[error(transparent)]
     Forge(#[from] ForgeError),
     #[error(transparent)]
-    Store(#[from] StoreError),
+    Host(#[from] HostError),
     #[error("{0}\nThe gate did not finish; the next run completes its work.")]
     Unfinished(GateError),
     #[error("{0}")]
@@ -34,8 +34,6 @@ pub(crate) enum Failure {
     Diff { name: String, error: DiffError },
     #[error("cannot read {}: {error}", path.display())]
     Read { path: PathBuf, error: io::Error },
-    #[error("cannot write {}: {error}", path.display())]
-    Write { path: PathBuf, error: io::Error },
     #[error("cannot write the report: {0}")]
     Output(io::Error),
     #[error("cannot start the runtime for network calls: {0}")]
@@ -45,10 +43,6 @@ pub(crate) enum Failure {
 impl Failure {
     pub(crate) fn reading(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |error| Self::Read { path: path.to_owned(), error }
-    }
-
-    pub(crate) fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |error| Self::Write { path: path.to_owned(), error }
     }
 
     pub(crate) fn report(&self) -> ExitCode {

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use werkrevisor_core::{Change, DiffOnly, InputLimit, ReadError, RepoPath, Snapshot, Source};
+use werkrevisor_core::{Change, DiffOnly, InputLimit, Source};
 use werkrevisor_forge::Repository;
 
 use crate::args::ReviewArgs;
@@ -39,9 +39,7 @@ pub(crate) fn load(args: &ReviewArgs) -> Result<Input, Failure> {
         return Ok(Input::new(change, Arc::new(DiffOnly), None));
     }
     let repository = args.repo.open()?;
-    let source =
-        Arc::new(BaseTipOnly(repository.compare(base, Some(base.unwrap_or("HEAD")))?.source));
-    Ok(Input::new(change, source, Some(&repository)))
+    Ok(Input::new(change, repository.base_of_a_diff(base)?, Some(&repository)))
 }
 
 /// The file's first `max_bytes`, and one more if it is larger.
@@ -63,28 +61,4 @@ fn read_diff(path: &Path) -> Result<Change, Failure> {
         (path.display().to_string(), read_file(path, InputLimit::MAX_BYTES)?)
     };
     Change::from_diff(bytes).map_err(|error| Failure::Diff { name, error })
-}
-
-/// Gives a diff the config of a base branch. The diff's own two sides stay unknown.
-struct BaseTipOnly(Arc<dyn Source>);
-
-impl BaseTipOnly {
-    fn of(&self, snapshot: Snapshot) -> &dyn Source {
-        if snapshot == Snapshot::BaseTip { &*self.0 } else { &DiffOnly }
-    }
-}
-
-impl Source for BaseTipOnly {
-    fn list(&self, snapshot: Snapshot) -> Result<Vec<RepoPath>, ReadError> {
-        self.of(snapshot).list(snapshot)
-    }
-
-    fn read(
-        &self,
-        snapshot: Snapshot,
-        paths: &[&RepoPath],
-        max_bytes: usize,
-    ) -> Vec<Result<String, ReadError>> {
-        self.of(snapshot).read(snapshot, paths, max_bytes)
-    }
 }

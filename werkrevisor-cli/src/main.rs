@@ -1,4 +1,4 @@
-//! The `werkrevisor` command: it reads the config, wires the libraries and presents the result.
+//! The `werkrevisor` command: it reads the options, asks the host and presents the result.
 
 mod args;
 mod calibrate;
@@ -8,18 +8,18 @@ mod dry_run;
 mod eval;
 mod explain;
 mod failure;
-mod host_config;
 mod init;
 mod input;
 mod list_file;
 mod output;
 mod pull_request;
 mod review;
-mod usage;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use werkrevisor_host::{Host, Recorder};
 
 use crate::args::{Cli, Command};
 use crate::failure::Failure;
@@ -44,6 +44,20 @@ fn print_completions(shell: clap_complete::Shell) -> Result<ExitCode, Failure> {
     clap_complete::generate(shell, &mut Cli::command(), "werkrevisor", &mut script);
     output::print(&String::from_utf8_lossy(&script))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The host config at `path`, or else the usual one. Its warnings go to standard error.
+fn host(path: Option<&Path>) -> Result<Host, Failure> {
+    Ok(Host::find(path)?.with_warnings(output::warn))
+}
+
+/// Sends the usage records that wait. A runtime is started only if there is a server.
+fn deliver(usage: &Recorder) {
+    if usage.has_server()
+        && let Err(failure) = block_on(usage.deliver())
+    {
+        output::warn(&failure.to_string());
+    }
 }
 
 /// Awaits network calls. They only wait, so one thread is enough.

@@ -1,19 +1,16 @@
 //! `werkrevisor review`
 
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use werkrevisor_core::config::{Config, Mode};
 use werkrevisor_core::{ModelReview, Review, Screening, Verdict, render};
 
 use crate::args::{FailOn, Format, ReviewArgs};
 use crate::failure::Failure;
-use crate::host_config::Host;
-use crate::usage::Recorder;
 use crate::{input, output, pull_request};
 
 pub(crate) fn run(args: &ReviewArgs) -> Result<ExitCode, Failure> {
-    let host = Host::load(&args.config)?;
+    let host = crate::host(args.config.path.as_deref())?;
     if args.pr.is_some() || args.publish || args.gate_only {
         return pull_request::run(args, &host);
     }
@@ -23,8 +20,8 @@ pub(crate) fn run(args: &ReviewArgs) -> Result<ExitCode, Failure> {
         print_prompts(&host.rules().screen(input.change, input.source))?;
         return Ok(ExitCode::SUCCESS);
     }
-    let reviewer = host.reviewer(input.checkout.as_deref())?;
-    let usage = Recorder::open(&host, input.repository, None)?.map(Arc::new);
+    let reviewer = host.reviewer(host.disk_cache(input.checkout.as_deref()))?;
+    let usage = host.recorder(input.repository.as_deref(), None)?;
 
     let mut screening = reviewer.screen(input.change, input.source);
     if let Some(usage) = &usage {
@@ -39,7 +36,7 @@ pub(crate) fn run(args: &ReviewArgs) -> Result<ExitCode, Failure> {
     };
     usage.iter().for_each(|usage| usage.record(&review));
     print(&review, args.format)?;
-    usage.iter().for_each(|usage| usage.deliver_blocking());
+    usage.iter().for_each(|usage| crate::deliver(usage));
     Ok(exit_code(&review, args.fail_on).into())
 }
 
@@ -63,7 +60,7 @@ pub(crate) fn print(review: &Review, format: Format) -> Result<(), Failure> {
 }
 
 pub(crate) fn print_prompts(screening: &Screening) -> Result<(), Failure> {
-    let prompts = werkrevisor_llm::prompts(&screening.request());
+    let prompts = werkrevisor_host::prompts(&screening.request());
     if prompts.is_empty() {
         output::warn("there is nothing to show a model, or nothing fits [llm] max_input_tokens");
     } else if screening.why_no_model() == Some(ModelReview::Skipped) {

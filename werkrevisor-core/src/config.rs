@@ -36,7 +36,7 @@ pub use policy::{ChangeKinds, Paths, ReviewPolicy, Size};
 pub use server::Serving;
 pub use spending::{Budget, Caching, Recording};
 pub use starter::starter;
-pub use values::{BaseUrl, EnvName};
+pub use values::{BaseUrl, EnvName, Environment};
 
 /// The name of a repository's own config, at its top level.
 pub const REPOSITORY_FILE: &str = ".werkrevisor.toml";

@@ -2,12 +2,11 @@
 
 use serde_json::Value;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::config::{BaseUrl, ForgeAccess, ForgeKind};
+use werkrevisor_core::config::{BaseUrl, Environment, ForgeAccess, ForgeKind};
 use werkrevisor_core::forge::{Forge, ForgeError};
 use werkrevisor_core::gate::Trigger;
 
 use crate::address::Hosted;
-use crate::remote::Environment;
 
 /// The CI job that this process runs in.
 #[derive(Clone, Debug, PartialEq)]

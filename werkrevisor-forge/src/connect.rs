@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use werkrevisor_core::config::{ForgeAccess, ForgeKind};
+use werkrevisor_core::config::{Environment, ForgeAccess, ForgeKind};
 use werkrevisor_core::forge::{Forge, ForgeError, Mirror};
 
 use crate::address::Hosted;
@@ -11,7 +11,7 @@ use crate::gitea::{self, Gitea};
 use crate::github::{self, GitHub};
 use crate::gitlab::{self, GitLab};
 use crate::mirror::GitMirror;
-use crate::remote::{Environment, Remote};
+use crate::remote::Remote;
 
 /// The two ports to one repository.
 #[non_exhaustive]
@@ -53,9 +53,7 @@ impl Hosted {
         let Self { access, repository } = self;
         match access.kind {
             ForgeKind::Gitea => Ok(Arc::new(Gitea::new(access, repository, env)?)),
-
             ForgeKind::GitHub => Ok(Arc::new(GitHub::new(access, repository, env)?)),
-
             ForgeKind::GitLab => Ok(Arc::new(GitLab::new(access, repository, env)?)),
         }
     }

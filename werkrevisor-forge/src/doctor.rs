@@ -1,11 +1,11 @@
 //! Checking the bot's rights and the branch protection, for `doctor`.
 
-use werkrevisor_core::config::{ForgeAccess, HostConfig};
+use werkrevisor_core::config::{Environment, ForgeAccess, HostConfig};
 use werkrevisor_core::forge::ForgeError;
 use werkrevisor_core::{Diagnosis, Health};
 
 use crate::address::Hosted;
-use crate::remote::{Environment, Safeguards};
+use crate::remote::Safeguards;
 use crate::store::SignedStore;
 
 /// The checks of each repository on each forge. They only read.

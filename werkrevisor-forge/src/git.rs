@@ -3,6 +3,7 @@
 //! Commits are compared by their raw trees and blobs, so neither a `.gitattributes` in the change
 //! nor the user's diff settings can hide a line. Nothing is written but a mirror's refs.
 
+mod base_tip;
 mod content;
 mod error;
 mod history;
@@ -33,9 +34,6 @@ use objects::SharedObjects;
 use source::{Snapshots, Trees};
 use tree::Delta;
 
-/// What a comparison without a base commit calls its base.
-const EMPTY_TREE_NAME: &str = "the empty tree";
-
 /// Settings that take precedence over the user's.
 const CONFIG_OVERRIDES: [&str; 2] = [
     // Mixed line endings are a reason to refuse a commit, not a review.
@@ -58,8 +56,6 @@ pub struct Comparison {
     pub change: Change,
     /// The files at the tip of the base, at the merge base and at the head.
     pub source: Arc<dyn Source>,
-    /// What a user would call the base, such as `origin/main`.
-    pub base_name: String,
 }
 
 impl Repository {
@@ -108,7 +104,7 @@ impl Repository {
             Some(name) => (name.to_owned(), Some(revision::resolve(&repo, name)?)),
             None => match revision::default_branch(&repo)? {
                 Some((name, id)) => (name, Some(id)),
-                None if head_id.is_none() => (EMPTY_TREE_NAME.to_owned(), None),
+                None if head_id.is_none() => (String::new(), None),
                 None => return Err(GitError::NoDefaultBranch),
             },
         };
@@ -118,7 +114,7 @@ impl Repository {
 
         let checkout = (head.is_none() && repo.workdir().is_some()).then_some(&repo);
         let objects = SharedObjects::new(&repo);
-        let mut comparison = commits.compare(&objects, checkout, base_name)?;
+        let mut comparison = commits.compare(&objects, checkout)?;
         if let Some((base, head)) = commits.merge_base.zip(head_id) {
             let change = &mut comparison.change;
             (change.title, change.description) = history::describe(&repo, base, head)?;
@@ -137,7 +133,7 @@ impl Repository {
         let head = revision::head(&repo, None)?;
         let commits = Commits { base_tip: head, merge_base: head, head };
         let checkout = repo.workdir().is_some().then_some(&repo);
-        Ok(commits.compare(&SharedObjects::new(&repo), checkout, String::new())?.source)
+        Ok(commits.compare(&SharedObjects::new(&repo), checkout)?.source)
     }
 
     /// The `last` commits along the first parents of `head` or `HEAD`, newest first.
@@ -172,10 +168,7 @@ impl fmt::Debug for Repository {
 
 impl fmt::Debug for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Comparison")
-            .field("change", &self.change)
-            .field("base_name", &self.base_name)
-            .finish_non_exhaustive()
+        f.debug_struct("Comparison").field("change", &self.change).finish_non_exhaustive()
     }
 }
 
@@ -193,7 +186,6 @@ impl Commits {
         self,
         shared: &SharedObjects,
         checkout: Option<&gix::Repository>,
-        base_name: String,
     ) -> Result<Comparison, GitError> {
         let objects = &mut *shared.lock();
         let tree_of = |commit: Option<ObjectId>| commit.map(|id| objects.tree_of(id)).transpose();
@@ -220,7 +212,7 @@ impl Commits {
         change.base = self.merge_base.map(commit_id);
         change.head = self.head.map(commit_id);
         change.uncommitted = uncommitted;
-        Ok(Comparison { change, source: Arc::new(source), base_name })
+        Ok(Comparison { change, source: Arc::new(source) })
     }
 }
 

@@ -12,12 +12,11 @@ use reqwest::{Method, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::OnceCell;
-use werkrevisor_core::CommitId;
-use werkrevisor_core::config::{ForgeAccess, ForgeKind};
+use werkrevisor_core::config::{Environment, ForgeAccess, ForgeKind};
 use werkrevisor_core::forge::{Action, Forge, ForgeError, Login, OpenPullRequest, PullRequest};
 
 use crate::http::{Api, Credential, Response, encoded};
-use crate::remote::{Environment, GitAccess, Remote, Safeguards, token};
+use crate::remote::{GitAccess, Remote, Safeguards, token};
 
 /// The most that Gitea puts on a page unless its admin allows more.
 const PAGE_SIZE: u32 = 50;
@@ -33,12 +32,8 @@ pub(crate) struct Gitea {
 }
 
 fn sign_in(access: &ForgeAccess, env: Environment<'_>) -> Result<(Api, Credential), ForgeError> {
-    let api_url = match &access.api_url {
-        Some(url) => url.to_string(),
-        None => format!("{}/api/v1", access.url),
-    };
     Ok((
-        Api::new(&api_url, &[("accept", "application/json")])?,
+        Api::new(access, &format!("{}/api/v1", access.url), &[("accept", "application/json")])?,
         Credential { scheme: "token", token: token(access, "GITEA_TOKEN", env)? },
     ))
 }
@@ -123,18 +118,8 @@ impl Forge for Gitea {
     }
 
     async fn open_pull_requests(&self) -> Result<Vec<OpenPullRequest>, ForgeError> {
-        let pulls: Vec<wire::Pull> = self.list("/pulls", "&state=open&sort=oldest").await?;
-        let open = pulls.into_iter().map(|pull| {
-            let mut open = OpenPullRequest::default();
-            open.number = pull.number;
-            open.head = CommitId::new(pull.head.sha);
-            open.base_branch = pull.base.branch;
-            open.draft = pull.draft;
-            open.title = pull.title;
-            open.updated = Some(pull.updated_at);
-            open
-        });
-        Ok(open.collect())
+        let pulls: Vec<wire::ListedPull> = self.list("/pulls", "&state=open&sort=oldest").await?;
+        Ok(pulls.into_iter().map(OpenPullRequest::from).collect())
     }
 
     async fn has_write_access(&self, user: &Login) -> Result<Option<bool>, ForgeError> {
@@ -143,7 +128,7 @@ impl Forge for Gitea {
         Ok(match response.status {
             StatusCode::FORBIDDEN => None,
             StatusCode::NOT_FOUND => Some(false),
-            _ => Some(response.json::<wire::Access>()?.permission.can_write()),
+            _ => Some(response.json::<wire::Role>()?.can_write()),
         })
     }
 
@@ -162,10 +147,6 @@ impl Remote for Gitea {
         // Gitea ignores the user's name when the password is a token.
         let password = self.credential.token.clone();
         Ok(GitAccess { url: self.git_url.clone(), user: "werkrevisor", password })
-    }
-
-    fn head_ref(&self, number: u64) -> String {
-        format!("refs/pull/{number}/head")
     }
 
     async fn safeguards(&self, branch: Option<&str>) -> Result<Safeguards, ForgeError> {

@@ -16,18 +16,16 @@ use reqwest::{Method, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::OnceCell;
-use werkrevisor_core::CommitId;
-use werkrevisor_core::config::{ForgeAccess, ForgeKind};
+use werkrevisor_core::config::{Environment, ForgeAccess, ForgeKind};
 use werkrevisor_core::forge::{Action, Forge, ForgeError, Login, OpenPullRequest, PullRequest};
 
-use crate::http::{Api, Response, encoded};
-use crate::remote::{Environment, GitAccess, Remote, Safeguards};
+use crate::http::{Api, MAX_PAGES, Response, encoded, too_long};
+use crate::remote::{GitAccess, Remote, Safeguards};
 use account::Account;
 pub(crate) use listing::writable_repositories;
 
 const HEADERS: [(&str, &str); 2] =
     [("accept", "application/vnd.github+json"), ("x-github-api-version", "2022-11-28")];
-const MAX_PAGES: u32 = 400;
 
 /// One repository on GitHub.
 pub(crate) struct GitHub {
@@ -45,13 +43,12 @@ impl GitHub {
         repository: &str,
         env: Environment<'_>,
     ) -> Result<Self, ForgeError> {
-        let url = access.url.as_str().trim_end_matches('/');
         Ok(Self {
             api: api(access)?,
             account: Account::new(access, repository, env)?,
             bot: OnceCell::new_with(access.bot_login.clone()),
             repo: repo_path(repository),
-            git_url: format!("{url}/{}.git", segments(repository)),
+            git_url: format!("{}/{}.git", access.url, segments(repository)),
         })
     }
 
@@ -110,7 +107,7 @@ impl GitHub {
                 None => return Ok(()),
             }
         }
-        Err(ForgeError::Refused(format!("the list {path} has more than {MAX_PAGES} pages")))
+        Err(too_long(path))
     }
 
     async fn pull(&self, number: u64) -> Result<wire::Pull, ForgeError> {
@@ -130,17 +127,7 @@ impl Forge for GitHub {
 
     async fn open_pull_requests(&self) -> Result<Vec<OpenPullRequest>, ForgeError> {
         let pulls = self.list::<wire::ListedPull>("/pulls").await?;
-        let open = pulls.into_iter().map(|pull| {
-            let mut open = OpenPullRequest::default();
-            open.number = pull.number;
-            open.head = CommitId::new(pull.head.sha);
-            open.base_branch = pull.base.branch;
-            open.draft = pull.draft;
-            open.title = pull.title;
-            open.updated = Some(pull.updated_at);
-            open
-        });
-        Ok(open.collect())
+        Ok(pulls.into_iter().map(OpenPullRequest::from).collect())
     }
 
     async fn has_write_access(&self, user: &Login) -> Result<Option<bool>, ForgeError> {
@@ -149,8 +136,7 @@ impl Forge for GitHub {
         if is_hidden(&response) {
             return Ok((response.status == StatusCode::NOT_FOUND).then_some(false));
         }
-        let role = response.json::<wire::Role>()?;
-        Ok(Some(matches!(role.permission.as_str(), "admin" | "write")))
+        Ok(Some(response.json::<wire::Role>()?.can_write()))
     }
 
     async fn merges_since(&self, time: Timestamp) -> Result<u32, ForgeError> {
@@ -169,18 +155,13 @@ impl Remote for GitHub {
         Ok(GitAccess { url: self.git_url.clone(), user: "x-access-token", password })
     }
 
-    fn head_ref(&self, number: u64) -> String {
-        format!("refs/pull/{number}/head")
-    }
-
     async fn safeguards(&self, branch: Option<&str>) -> Result<Safeguards, ForgeError> {
         self.inspect(branch).await
     }
 }
 
 fn api(access: &ForgeAccess) -> Result<Api, ForgeError> {
-    let usual = || api_of(access.url.as_str().trim_end_matches('/'));
-    Api::new(&access.api_url.as_ref().map_or_else(usual, ToString::to_string), &HEADERS)
+    Api::new(access, &api_of(access.url.as_str()), &HEADERS)
 }
 
 /// Where the API of the forge at `url` usually is.

@@ -15,11 +15,11 @@ use reqwest::{Method, StatusCode};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use tokio::sync::OnceCell;
-use werkrevisor_core::config::{ForgeAccess, ForgeKind};
+use werkrevisor_core::config::{Environment, ForgeAccess, ForgeKind};
 use werkrevisor_core::forge::{Action, Forge, ForgeError, Login, OpenPullRequest, PullRequest};
 
 use crate::http::{Api, Credential, Response, encoded};
-use crate::remote::{self, Environment, GitAccess, Remote, Safeguards};
+use crate::remote::{self, GitAccess, Remote, Safeguards};
 
 /// One project on a GitLab.
 pub(crate) struct GitLab {
@@ -33,12 +33,8 @@ pub(crate) struct GitLab {
 
 fn sign_in(access: &ForgeAccess, env: Environment<'_>) -> Result<(Api, Credential), ForgeError> {
     let token = remote::token(access, "GITLAB_TOKEN", env)?;
-    let api_url = match &access.api_url {
-        Some(url) => url.to_string(),
-        None => format!("{}/api/v4", access.url),
-    };
     Ok((
-        Api::new(&api_url, &[("accept", "application/json")])?,
+        Api::new(access, &format!("{}/api/v4", access.url), &[("accept", "application/json")])?,
         Credential { scheme: "Bearer", token },
     ))
 }

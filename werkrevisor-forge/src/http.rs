@@ -1,6 +1,5 @@
 //! JSON over HTTP, with the retries and the paging that all forges share.
 
-use std::error::Error;
 use std::time::{Duration, SystemTime};
 
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
@@ -8,8 +7,10 @@ use reqwest::{Client, Method, StatusCode, Url};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use werkrevisor_core::config::{BaseUrl, ForgeAccess};
 use werkrevisor_core::forge::ForgeError;
 use werkrevisor_core::text::{printable, shorten};
+use werkrevisor_http as http;
 
 const MAX_ATTEMPTS: u32 = 4;
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
@@ -17,7 +18,7 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const MAX_WAIT: Duration = Duration::from_secs(90);
 const TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_RESPONSE_BYTES: usize = 64 << 20;
-const MAX_PAGES: u32 = 400;
+pub(crate) const MAX_PAGES: u32 = 400;
 
 /// One forge's API.
 pub(crate) struct Api {
@@ -44,33 +45,19 @@ pub(crate) struct Response {
 }
 
 impl Api {
+    /// The API that `access` names, or else the one at the `usual` address.
     pub(crate) fn new(
-        base: &str,
+        access: &ForgeAccess,
+        usual: &str,
         headers: &[(&'static str, &'static str)],
     ) -> Result<Self, ForgeError> {
+        let base = access.api_url.as_ref().map_or(usual, BaseUrl::as_str);
         let url = Url::parse(base)
             .map_err(|error| ForgeError::Refused(format!("{base} is no address: {error}")))?;
         let headers = headers
             .iter()
             .filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?)));
-        // A redirect turns a write into a read, and may take the token elsewhere.
-        let mut builder = Client::builder()
-            .default_headers(headers.collect())
-            .user_agent(concat!("werkrevisor/", env!("CARGO_PKG_VERSION")))
-            .timeout(TIMEOUT)
-            .redirect(reqwest::redirect::Policy::none());
-        if url.scheme() == "http" {
-            builder = builder.tls_certs_only([]);
-        }
-        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            builder = builder.no_proxy();
-        }
-        let client = builder.build().map_err(|error| {
-            ForgeError::Refused(format!(
-                "cannot set up TLS: {}; install the system's CA certificates",
-                root_cause(&error)
-            ))
-        })?;
+        let client = http::client(&url, headers.collect()).map_err(ForgeError::Refused)?;
         Ok(Self { client, base: base.trim_end_matches('/').to_owned() })
     }
 
@@ -114,7 +101,7 @@ impl Api {
             }
             previous = response.body;
         }
-        Err(ForgeError::Refused(format!("the list {path} has more than {MAX_PAGES} pages")))
+        Err(too_long(path))
     }
 
     /// One call, repeated after a passing fault. A `POST` is repeated only if it cannot have arrived
@@ -161,28 +148,22 @@ impl Api {
         body: Option<&Value>,
         call: &str,
     ) -> Result<Response, (bool, String)> {
-        let failed =
-            |error: reqwest::Error| (!error.is_connect(), root_cause(&error.without_url()));
+        let failed = |error: reqwest::Error| (!error.is_connect(), http::cause(error));
         let token = credential.token.expose_secret();
         let mut authorization = HeaderValue::try_from(format!("{} {token}", credential.scheme))
             .map_err(|_| (true, "the token holds a character that no token has".to_owned()))?;
         authorization.set_sensitive(true);
-        let mut request = self.client.request(method.clone(), format!("{}{path}", self.base));
+        let mut request =
+            self.client.request(method.clone(), format!("{}{path}", self.base)).timeout(TIMEOUT);
         if let Some(body) = body {
             request = request.header(CONTENT_TYPE, "application/json").body(body.to_string());
         }
         let mut response =
             request.header(AUTHORIZATION, authorization).send().await.map_err(failed)?;
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(failed)? {
-            if bytes.len() + chunk.len() > MAX_RESPONSE_BYTES {
-                return Err((
-                    true,
-                    format!("the answer is larger than {} MiB", MAX_RESPONSE_BYTES >> 20),
-                ));
-            }
-            bytes.extend_from_slice(&chunk);
-        }
+        let too_large =
+            || (true, format!("the answer is larger than {} MiB", MAX_RESPONSE_BYTES >> 20));
+        let bytes = http::body(&mut response, MAX_RESPONSE_BYTES).await.map_err(failed)?;
+        let bytes = bytes.ok_or_else(too_large)?;
         let mut body = String::from_utf8_lossy(&bytes).into_owned();
         if token.len() >= 16 && body.contains(token) {
             body = body.replace(token, "[REDACTED]");
@@ -286,6 +267,7 @@ pub(crate) fn encoded(text: &str) -> String {
     werkrevisor_core::text::percent_encoded(text.as_bytes(), b"")
 }
 
-fn root_cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+/// The error for a list at `path` that has not ended after [`MAX_PAGES`].
+pub(crate) fn too_long(path: &str) -> ForgeError {
+    ForgeError::Refused(format!("the list {path} has more than {MAX_PAGES} pages"))
 }

@@ -16,6 +16,7 @@ mod mirror;
 mod remote;
 mod store;
 mod webhook;
+mod wire;
 
 pub use address::Hosted;
 pub use ci::Job;
@@ -23,6 +24,5 @@ pub use connect::{Connection, repositories};
 pub use doctor::doctor;
 pub use git::{Commit, Comparison, GitError, Replayer, Repository};
 pub use mirror::prune_mirrors;
-pub use remote::Environment;
 pub use store::{FileStore, SignedStore};
 pub use webhook::{About, Event, WebhookError, read_delivery};

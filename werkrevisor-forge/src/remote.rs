@@ -2,11 +2,8 @@
 
 use async_trait::async_trait;
 use secrecy::SecretString;
-use werkrevisor_core::config::ForgeAccess;
+use werkrevisor_core::config::{Environment, ForgeAccess};
 use werkrevisor_core::forge::{Forge, ForgeError, Login};
-
-/// Looks up an environment variable.
-pub type Environment<'a> = &'a (dyn Fn(&str) -> Option<String> + Sync);
 
 /// A repository on a forge.
 #[async_trait]
@@ -15,7 +12,9 @@ pub(crate) trait Remote: Forge {
     async fn git_access(&self) -> Result<GitAccess, ForgeError>;
 
     /// The ref of the base repository that holds the head of a pull request, from a fork too.
-    fn head_ref(&self, number: u64) -> String;
+    fn head_ref(&self, number: u64) -> String {
+        format!("refs/pull/{number}/head")
+    }
 
     /// The bot's rights, and how `branch`, or else the default branch, is protected.
     async fn safeguards(&self, branch: Option<&str>) -> Result<Safeguards, ForgeError>;

@@ -7,15 +7,16 @@ mod signature;
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
-use werkrevisor_core::CommitId;
 use werkrevisor_core::config::ForgeKind;
 use werkrevisor_core::forge::Login;
 use werkrevisor_core::gate::Trigger;
+use werkrevisor_core::{CommitId, text};
 
 use crate::mirror::is_commit_id;
 
 /// Why a delivery is turned away.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum WebhookError {
     /// Its signature or token is missing, wrong or too old.
     #[error("the signature or token does not fit; check the webhook's secret and the clock")]
@@ -48,8 +49,7 @@ pub fn read_delivery(
         return Err(WebhookError::Malformed(message.into()));
     }
     let digest = Sha256::new().chain_update(Sha256::digest(id)).chain_update(body).finalize();
-    let delivery = digest.iter().map(|byte| format!("{byte:02x}")).collect();
-    Ok(Some(Event { delivery: Some(delivery), ..event }))
+    Ok(Some(Event { delivery: Some(text::hex(&digest)), ..event }))
 }
 
 fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, WebhookError> {

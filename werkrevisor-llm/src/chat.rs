@@ -4,13 +4,12 @@ mod anthropic;
 mod ollama;
 mod openai;
 
-use std::time::Duration;
-
 use serde_json::Value;
 use werkrevisor_core::config::{Llm, Provider};
 use werkrevisor_core::{CallFailure, Meter, Purpose};
 
-use crate::endpoint::{Connection, Endpoint, Fault, Response, SetupError};
+use crate::SetupError;
+use crate::endpoint::{Connection, Endpoint, Fault, Response};
 use crate::prompt::Prompt;
 use crate::service::{Completion, Order, Service, Tariff, Wiring};
 use crate::{fault, tokens};
@@ -62,12 +61,9 @@ impl ChatModel {
             section,
             url: (dialect.url)(base_url),
             headers: dialect.headers,
-            key_variable: settings
-                .api_key_env
-                .as_ref()
-                .map(|name| name.as_str())
-                .or(usual_variable),
-            timeout: Duration::from_secs(settings.timeout_seconds.get().into()),
+            api_key_env: settings.api_key_env.as_ref(),
+            usual_variable,
+            timeout_seconds: settings.timeout_seconds,
             max_retries: settings.max_retries,
         };
         let tariff = Tariff {

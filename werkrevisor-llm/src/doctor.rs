@@ -2,11 +2,12 @@
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
-use werkrevisor_core::config::{Config, HostConfig, ModelApi, UsedModel};
+use werkrevisor_core::config::{Config, Environment, HostConfig, ModelApi, UsedModel};
 use werkrevisor_core::{CallFailure, Diagnosis, Health, Meter, Purpose, Redactor};
 
+use crate::SetupError;
 use crate::chat::{ChatModel, Question};
-use crate::endpoint::{Endpoint, Environment, SetupError};
+use crate::endpoint::Endpoint;
 use crate::json_answer::{self, object_schema};
 use crate::judge::Jev;
 use crate::prompt::Prompt;

@@ -1,14 +1,17 @@
 //! Posting JSON to a provider: one total deadline, bounded retries and a capped answer.
 
+use std::num::NonZeroU32;
 use std::sync::OnceLock;
 use std::time::Duration;
+use werkrevisor_core::config::{EnvName, Environment};
 
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use reqwest::{Client, StatusCode, Url};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::time::{Instant, sleep, timeout_at};
+use werkrevisor_http::{self as http, NoToken};
 
-use crate::http::{self, root_cause};
+use crate::SetupError;
 
 /// No answer of ours comes near this; a larger one is a fault of the server.
 const MAX_RESPONSE_BYTES: usize = 4 << 20;
@@ -16,49 +19,16 @@ const MAX_RESPONSE_BYTES: usize = 4 << 20;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const MAX_BACKOFF: Duration = Duration::from_secs(8);
 
-/// Looks up an environment variable.
-pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
-
-/// A config from which no client can be built. Nothing has been sent.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum SetupError {
-    /// The variable that should hold a key is unset or empty.
-    #[error(
-        "the variable {variable} is not set; put the key for [{section}] there, or name another variable with api_key_env"
-    )]
-    MissingKey {
-        /// The section of the config.
-        section: &'static str,
-        /// The name of the variable.
-        variable: String,
-    },
-    /// The variable holds something that cannot be sent as a key.
-    #[error(
-        "the variable {variable} holds a space or a character that no key has; set it to the key alone"
-    )]
-    MalformedKey {
-        /// The name of the variable.
-        variable: String,
-    },
-    /// A key of the config is missing or has a value that cannot be used.
-    #[error("[{section}] {key} is missing or cannot be used; set it in the host config")]
-    Setting {
-        /// The section of the config.
-        section: &'static str,
-        /// The key.
-        key: &'static str,
-    },
-}
-
 /// Where and how patiently a provider is called.
 pub(crate) struct Connection<'a> {
     /// The section of the config that it comes from, for messages.
     pub(crate) section: &'static str,
     pub(crate) url: String,
     pub(crate) headers: &'static [(&'static str, &'static str)],
-    pub(crate) key_variable: Option<&'a str>,
-    pub(crate) timeout: Duration,
+    pub(crate) api_key_env: Option<&'a EnvName>,
+    /// The variable to take if the config names none.
+    pub(crate) usual_variable: Option<&'static str>,
+    pub(crate) timeout_seconds: NonZeroU32,
     pub(crate) max_retries: u8,
 }
 
@@ -110,15 +80,16 @@ impl Endpoint {
         connection: Connection<'_>,
         env: Environment<'_>,
     ) -> Result<Self, SetupError> {
-        let Connection { section, url, headers, key_variable, timeout, max_retries } = connection;
+        let Connection { section, url, headers, max_retries, .. } = connection;
+        let key_variable =
+            connection.api_key_env.map(EnvName::as_str).or(connection.usual_variable);
         let url = Url::parse(&url).map_err(|_| SetupError::Setting { section, key: "base_url" })?;
         let read_key = |name: &str| {
-            let (value, variable) = (env(name).unwrap_or_default(), name.to_owned());
-            match value.trim() {
-                "" => Err(SetupError::MissingKey { section, variable }),
-                key if key.chars().all(|c| c.is_ascii_graphic()) => Ok(SecretString::from(key)),
-                _ => Err(SetupError::MalformedKey { variable }),
-            }
+            let variable = name.to_owned();
+            http::token(env(name)).map_err(|why| match why {
+                NoToken::Missing => SetupError::MissingKey { section, variable },
+                NoToken::Malformed => SetupError::MalformedKey { variable },
+            })
         };
         let key = key_variable.map(read_key).transpose()?;
         let key_variable = key_variable.map(str::to_owned);
@@ -128,7 +99,7 @@ impl Endpoint {
             headers,
             key_variable,
             key,
-            timeout,
+            timeout: Duration::from_secs(connection.timeout_seconds.get().into()),
             max_retries,
             client: OnceLock::new(),
         })
@@ -185,23 +156,20 @@ impl Endpoint {
             self.client.get_or_init(|| self.build_client()).clone().map_err(Fault::Final)?;
         let unreachable = |error: reqwest::Error| {
             let host = self.url.authority();
-            Fault::Passing(format!("no answer from {host}: {}", root_cause(&error.without_url())))
+            Fault::Passing(format!("no answer from {host}: {}", http::cause(error)))
         };
         let request = client.post(self.url.clone()).body(body.to_owned());
         let mut response = request.send().await.map_err(unreachable)?;
-        let mut body = Vec::new();
         let is_billed = response.status().is_success();
         let broke_off = |error| match unreachable(error) {
             Fault::Passing(cause) if is_billed => Fault::Lost(cause),
             fault => fault,
         };
-        while let Some(chunk) = response.chunk().await.map_err(broke_off)? {
-            if body.len() + chunk.len() > MAX_RESPONSE_BYTES {
-                let limit = MAX_RESPONSE_BYTES >> 20;
-                return Err(Fault::Lost(format!("the server's answer is larger than {limit} MiB")));
-            }
-            body.extend_from_slice(&chunk);
-        }
+        let body = http::body(&mut response, MAX_RESPONSE_BYTES).await.map_err(broke_off)?;
+        let body = body.ok_or_else(|| {
+            let limit = MAX_RESPONSE_BYTES >> 20;
+            Fault::Lost(format!("the server's answer is larger than {limit} MiB"))
+        })?;
         Ok(Response {
             status: response.status(),
             retry_after: retry_after(response.headers()),

@@ -10,8 +10,8 @@ use werkrevisor_core::{
     CallFailure, DocumentCase, DocumentRating, FindingCase, Judge, Judgment, Meter, Redacted,
 };
 
+use crate::SetupError;
 use crate::chat::ChatModel;
-use crate::endpoint::SetupError;
 use crate::service::Wiring;
 pub(crate) use jev::Jev;
 use questions::Query;

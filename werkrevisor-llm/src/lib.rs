@@ -11,7 +11,6 @@ mod disk_cache;
 mod doctor;
 mod endpoint;
 mod fault;
-pub mod http;
 mod json_answer;
 mod judge;
 mod line_set;
@@ -22,20 +21,21 @@ mod reading;
 mod review_model;
 mod selector;
 mod service;
+mod setup_error;
 mod split;
 mod symbols;
 mod tokens;
 
 use std::sync::Arc;
 
-use werkrevisor_core::config::Mode;
+use werkrevisor_core::config::{Environment, Mode};
 use werkrevisor_core::{Cache, Reviewer};
 
 pub use disk_cache::DiskCache;
 pub use doctor::doctor;
-pub use endpoint::{Environment, SetupError};
 pub use prompt::Prompt;
 pub use review_model::prompts;
+pub use setup_error::SetupError;
 
 /// `reviewer` with the models that its `[engine] mode` asks for, and their keys from `env`.
 ///

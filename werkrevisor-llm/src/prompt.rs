@@ -34,7 +34,7 @@ impl Prompt {
     }
 
     /// The system message and the user message.
-    pub fn texts(&self) -> [&str; 2] {
+    pub(crate) fn texts(&self) -> [&str; 2] {
         [self.system.as_str(), self.user.as_str()]
     }
 

@@ -10,9 +10,9 @@ use werkrevisor_core::{
     Seen,
 };
 
+use crate::SetupError;
 use crate::chat::{ChatModel, Question};
 use crate::context::{Context, LADDER};
-use crate::endpoint::SetupError;
 use crate::listing::{Listing, bytes};
 use crate::prompt::{Frame, Prompt};
 use crate::service::Wiring;

@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
+use werkrevisor_core::config::Environment;
 use werkrevisor_core::text::shorten;
 use werkrevisor_core::{Cache, CacheKey, Call, CallFailure, Meter, Purpose, Usd};
 
-use crate::endpoint::{Endpoint, Environment, Fault, Response};
+use crate::endpoint::{Endpoint, Fault, Response};
 use crate::tokens;
 
 /// Providers limit the rate, so no more calls than this wait at one of them.

@@ -18,7 +18,3 @@ pub(crate) struct App {
     /// Turns true when the server is to stop.
     pub(crate) stopping: watch::Receiver<bool>,
 }
-
-pub(crate) fn environment(name: &str) -> Option<String> {
-    std::env::var(name).ok()
-}

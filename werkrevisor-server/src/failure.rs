@@ -5,18 +5,16 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use werkrevisor_core::config::ConfigError;
+use werkrevisor_host::HostError;
 
 use crate::store::DatabaseError;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
     #[error(transparent)]
-    Config(#[from] ConfigError),
+    Host(#[from] HostError),
     #[error("{0}")]
     Usage(String),
-    #[error("cannot read {}: {error}", path.display())]
-    Read { path: PathBuf, error: io::Error },
     #[error("cannot make the folder {}: {error}; set [server] data_dir", path.display())]
     DataDir { path: PathBuf, error: io::Error },
     #[error(transparent)]
@@ -41,10 +39,7 @@ impl Failure {
             // There is nowhere left to report a failure of standard error.
             let _ = writeln!(io::stderr(), "error: {text}");
         }
-        let is_wrong = matches!(
-            self,
-            Self::Config(_) | Self::Usage(_) | Self::Read { .. } | Self::DataDir { .. }
-        );
+        let is_wrong = matches!(self, Self::Host(_) | Self::Usage(_) | Self::DataDir { .. });
         ExitCode::from(if is_wrong { 2 } else { 3 })
     }
 }

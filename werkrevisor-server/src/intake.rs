@@ -112,7 +112,7 @@ async fn take(
 fn refusal(error: WebhookError) -> Problem {
     let status = match error {
         WebhookError::Unauthenticated => StatusCode::UNAUTHORIZED,
-        WebhookError::Malformed(_) => StatusCode::BAD_REQUEST,
+        _ => StatusCode::BAD_REQUEST,
     };
     Problem::new(status, error.to_string())
 }

@@ -1,19 +1,15 @@
 //! From opening the database to the last signal.
 
-use std::fs::DirBuilder;
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use etcetera::BaseStrategy;
 use secrecy::ExposeSecret;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::watch;
 use tracing::Level;
-use werkrevisor_core::config::HostConfig;
+use werkrevisor_host::Host;
 
 use crate::app::App;
 use crate::bots::Bots;
@@ -21,15 +17,16 @@ use crate::failure::Failure;
 use crate::metrics::Metrics;
 use crate::secrets::Secrets;
 use crate::store::Store;
-use crate::{connections, logs, routes, work};
+use crate::{connections, data_dir, logs, routes, work};
 
 /// How long the workers may take to hand their pull requests back.
 const PATIENCE: Duration = Duration::from_secs(45);
 
-pub(crate) async fn live(host: HostConfig, secrets: Secrets, level: Level) -> Result<(), Failure> {
+pub(crate) async fn live(host: Host, secrets: Secrets, level: Level) -> Result<(), Failure> {
     // Handled, this signal no longer ends the process: a write beyond a file size limit just fails.
     let _file_too_large = signal(SignalKind::from_raw(libc::SIGXFSZ)).map_err(Failure::Runtime)?;
-    let data_dir = make_data_dir(&host)?;
+    let path = host.data_dir()?;
+    let data_dir = data_dir::make(&path).map_err(|error| Failure::DataDir { path, error })?;
     let database_url = secrets.database_url.as_ref().map(ExposeSecret::expose_secret);
     let store = Store::open(database_url, &data_dir).await?;
 
@@ -47,12 +44,16 @@ pub(crate) async fn live(host: HostConfig, secrets: Secrets, level: Level) -> Re
         data_dir = %data_dir.display(),
         "listening"
     );
+    for advice in host.layers().advice_for_server() {
+        tracing::warn!(repository = advice.repository, "{}", advice.message);
+    }
 
     let (stop, stopping) = watch::channel(false);
     let (close, closing) = watch::channel(false);
     let mirrors = data_dir.join("mirrors");
     let (metrics, bots) = (Metrics::default(), Bots::default());
-    let app = Arc::new(App { host, store, metrics, bots, mirrors, stopping });
+    let app =
+        Arc::new(App { host: host.layers().clone(), store, metrics, bots, mirrors, stopping });
     let serving = tokio::spawn(connections::serve(listener, routes::all(&app, secrets), closing));
     let mut working = tokio::spawn(work::run(app));
     tokio::select! {
@@ -73,16 +74,6 @@ pub(crate) async fn live(host: HostConfig, secrets: Secrets, level: Level) -> Re
         () = signals.next() => None,
     }
     .ok_or(Failure::CutShort)
-}
-
-/// It holds other people's code, so only the owner may look into a new one.
-fn make_data_dir(host: &HostConfig) -> Result<PathBuf, Failure> {
-    let users_own = || Some(etcetera::choose_base_strategy().ok()?.data_dir().join("werkrevisor"));
-    let path = host.config().server.data_dir.clone().or_else(users_own).ok_or_else(|| {
-        Failure::Usage("there is no home folder for the data; set [server] data_dir".into())
-    })?;
-    let made = DirBuilder::new().recursive(true).mode(0o700).create(&path);
-    made.and_then(|()| std::path::absolute(&path)).map_err(|error| Failure::DataDir { path, error })
 }
 
 struct StopSignals {

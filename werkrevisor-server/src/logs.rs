@@ -7,8 +7,8 @@ use secrecy::{ExposeSecret, SecretString};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
+use werkrevisor_host::environment;
 
-use crate::app::environment;
 use crate::failure::Failure;
 
 /// The target of the line that tells the address. No level hides it.

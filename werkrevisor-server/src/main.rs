@@ -6,6 +6,7 @@ mod bodies;
 mod bots;
 mod connections;
 mod dashboard;
+mod data_dir;
 mod failure;
 mod guards;
 mod intake;
@@ -19,14 +20,12 @@ mod secrets;
 mod store;
 mod work;
 
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Parser;
-use werkrevisor_core::config::{self, HostConfig};
+use werkrevisor_host::Host;
 
 use crate::failure::Failure;
 use crate::secrets::Secrets;
@@ -57,9 +56,9 @@ fn main() -> ExitCode {
 
 fn run(args: &Args) -> Result<(), Failure> {
     let level = logs::level()?;
-    let host = read_config(&args.config)?;
-    let secrets = Secrets::read(&host)?;
-    work::check(&host).map_err(|error| Failure::Usage(error.to_string()))?;
+    let host = Host::find(Some(&args.config))?;
+    let secrets = Secrets::read(host.layers())?;
+    work::check(host.layers()).map_err(|error| Failure::Usage(error.to_string()))?;
     // These threads only wait for the network, so two serve any machine and keep it small.
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
@@ -68,12 +67,4 @@ fn run(args: &Args) -> Result<(), Failure> {
     // An abandoned review may still occupy a thread.
     runtime.shutdown_timeout(Duration::from_millis(200));
     result
-}
-
-fn read_config(path: &Path) -> Result<HostConfig, Failure> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(config::MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| Failure::Read { path: path.to_owned(), error })?;
-    Ok(HostConfig::from_file(path, &bytes, std::env::home_dir().as_deref())?)
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use secrecy::{ExposeSecret, SecretString};
 use werkrevisor_core::config::{EnvName, HostConfig};
+use werkrevisor_host::environment;
 
-use crate::app::environment;
 use crate::failure::Failure;
 
 /// Anyone who reaches the server can try to guess a token, so it must be hopeless.

@@ -10,6 +10,7 @@ mod first_schema;
 mod gate_states;
 mod leases;
 mod marks;
+mod migrations;
 mod opening;
 mod pull_requests;
 mod queue;

@@ -1,6 +1,7 @@
 //! What the server does by itself: turns on pull requests, polling and tidying.
 
 mod gate_store;
+mod kept;
 mod merging;
 mod polling;
 mod ports;

@@ -1,6 +1,6 @@
 //! Settings that are valid, but probably do not do what was meant.
 
-use std::net::IpAddr;
+use core::net::IpAddr;
 
 use super::layer::SERVER;
 use super::{BaseUrl, Classifier, Config, HostConfig, JudgeProvider, Llm, Mode, Select};

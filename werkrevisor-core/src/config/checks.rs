@@ -1,7 +1,7 @@
 //! The sections about running a change: what runs, and the box that it runs in.
 
+use core::net::SocketAddr;
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 

@@ -7,6 +7,9 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
+/// Looks up an environment variable. It is passed in, so no library reads the process's own.
+pub type Environment<'a> = &'a (dyn Fn(&str) -> Option<String> + Sync);
+
 /// The name of an environment variable that holds a secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]

@@ -7,7 +7,7 @@ use werkrevisor_core::{CommitId, text};
 
 use super::error::{GitError, failed};
 use super::objects::{SharedObjects, missing};
-use super::{Commits, Comparison, EMPTY_TREE_NAME, commit_id, revision};
+use super::{Commits, Comparison, commit_id, revision};
 
 /// How many subjects describe a change of several commits.
 const MAX_SUBJECTS: usize = 50;
@@ -51,8 +51,7 @@ impl Replayer {
         }
         let head = Some(object_id(&commit.id)?);
         let commits = Commits { base_tip: parent, merge_base: parent, head };
-        let base_name = commit.parent.as_ref().map_or(EMPTY_TREE_NAME, CommitId::short);
-        let mut comparison = commits.compare(&self.objects, None, base_name.to_owned())?;
+        let mut comparison = commits.compare(&self.objects, None)?;
         comparison.change.title.clone_from(&commit.title);
         comparison.change.description.clone_from(&commit.body);
         Ok(comparison)

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use reqwest::{Method, StatusCode};
 use werkrevisor_core::forge::{ForgeError, Login};
 
-use super::read::{MAX_PAGES, too_long};
 use super::{Gitea, wire};
+use crate::http::{MAX_PAGES, too_long};
 
 impl Gitea {
     pub(super) async fn pushers(&self, pull: &wire::Pull) -> Result<Vec<Login>, ForgeError> {

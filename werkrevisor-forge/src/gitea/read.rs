@@ -14,8 +14,8 @@ use werkrevisor_core::forge::{
 
 use super::wire::{self, PullState, ReviewState};
 use super::{Gitea, PAGE_SIZE};
+use crate::http::{MAX_PAGES, too_long};
 
-pub(super) const MAX_PAGES: u32 = 400;
 const CALLS_AT_ONCE: usize = 4;
 
 impl Gitea {
@@ -164,10 +164,6 @@ impl Gitea {
         }
         Err(too_long(path))
     }
-}
-
-pub(super) fn too_long(path: &str) -> ForgeError {
-    ForgeError::Refused(format!("the list {path} has more than {MAX_PAGES} pages"))
 }
 
 /// Gitea dismisses a user's vote when they vote again. Its `stale` and `official` are not read:

@@ -4,16 +4,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
 use werkrevisor_core::forge::{Login, StatusState};
 
+pub(super) use crate::wire::{Label, ListedPull, Permissions, Role, User};
+
 /// Go writes an empty list and a missing object as `null`.
 fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     deserializer: D,
 ) -> Result<T, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
-}
-
-#[derive(Default, Deserialize)]
-pub(super) struct User {
-    pub(super) login: Login,
 }
 
 #[derive(Deserialize)]
@@ -25,33 +22,6 @@ pub(super) struct Repository {
     pub(super) has_pull_requests: Option<bool>,
     pub(super) default_merge_style: Option<String>,
     pub(super) permissions: Option<Permissions>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-pub(super) struct Permissions {
-    pub(super) admin: bool,
-    pub(super) push: bool,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Access {
-    pub(super) permission: Level,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Level {
-    Owner,
-    Admin,
-    Write,
-    #[serde(other)]
-    Lower,
-}
-
-impl Level {
-    pub(super) fn can_write(&self) -> bool {
-        !matches!(self, Self::Lower)
-    }
 }
 
 #[derive(Deserialize)]
@@ -89,11 +59,6 @@ impl Pull {
 pub(super) enum PullState {
     Open,
     Closed,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Label {
-    pub(super) name: String,
 }
 
 #[derive(Deserialize)]

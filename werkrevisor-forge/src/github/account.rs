@@ -2,13 +2,13 @@
 
 use reqwest::Method;
 use secrecy::SecretString;
-use werkrevisor_core::config::ForgeAccess;
+use werkrevisor_core::config::{Environment, ForgeAccess};
 use werkrevisor_core::forge::{ForgeError, Login};
 
 use super::app::App;
 use super::{GitHub, is_hidden, wire};
 use crate::http::Credential;
-use crate::remote::{Environment, secret, token};
+use crate::remote::{secret, token};
 
 /// The account behind the token of every job in a repository.
 pub(super) const ACTIONS_BOT: &str = "github-actions[bot]";

@@ -1,12 +1,11 @@
 //! The repositories that the bot can write to.
 
-use werkrevisor_core::config::ForgeAccess;
+use werkrevisor_core::config::{Environment, ForgeAccess};
 use werkrevisor_core::forge::ForgeError;
 
 use super::account::Account;
 use super::{api, wire};
 use crate::http::Credential;
-use crate::remote::Environment;
 
 pub(crate) async fn writable_repositories(
     access: &ForgeAccess,

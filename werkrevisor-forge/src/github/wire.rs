@@ -6,10 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use werkrevisor_core::forge::Login;
 
-#[derive(Deserialize)]
-pub(super) struct User {
-    pub(super) login: Login,
-}
+pub(super) use crate::wire::{Label, ListedPull, Permissions, Role, User};
 
 /// A deleted account is `null` in some answers and `ghost` in others.
 pub(super) fn login(user: Option<User>) -> Login {
@@ -41,11 +38,6 @@ pub(super) struct AccessToken {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Role {
-    pub(super) permission: String,
-}
-
-#[derive(Deserialize)]
 pub(super) struct Repository {
     pub(super) full_name: String,
     pub(super) default_branch: String,
@@ -55,12 +47,6 @@ pub(super) struct Repository {
     pub(super) allow_merge_commit: Option<bool>,
     pub(super) allow_squash_merge: Option<bool>,
     pub(super) allow_rebase_merge: Option<bool>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Permissions {
-    pub(super) admin: bool,
-    pub(super) push: bool,
 }
 
 #[derive(Deserialize)]
@@ -79,23 +65,6 @@ pub(super) struct Pull {
     pub(super) head: Head,
     pub(super) base: Base,
     pub(super) stack: Option<Stack>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct ListedPull {
-    pub(super) number: u64,
-    pub(super) title: String,
-    #[serde(default)]
-    pub(super) draft: bool,
-    pub(super) head: Head,
-    pub(super) base: Base,
-    pub(super) updated_at: Timestamp,
-    pub(super) merged_at: Option<Timestamp>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Label {
-    pub(super) name: String,
 }
 
 #[derive(Deserialize)]

@@ -1,5 +1,6 @@
 //! Finding the repository, the base and the head.
 
+use werkrevisor_core::Snapshot;
 use werkrevisor_forge::{GitError, Repository};
 
 use crate::fixture::{Repo, summary};
@@ -23,13 +24,11 @@ const FEATURE: [&str; 1] = ["added feature +1 -0"];
 fn the_change_runs_from_the_merge_base_to_the_head() {
     let repo = diverge(Repo::new());
     repo.git(&["tag", "--annotate", "--message=Tag", "v1", "main"]);
-    let comparison = repo.open().compare(Some("v1"), Some("topic")).unwrap();
-    let change = comparison.change;
+    let change = repo.open().compare(Some("v1"), Some("topic")).unwrap().change;
     assert_eq!(summary(&change), FEATURE);
     assert_eq!(change.base.unwrap().as_str(), repo.git(&["rev-parse", "main~1"]));
     assert_eq!(change.head.unwrap().as_str(), repo.git(&["rev-parse", "topic"]));
     assert_eq!((&*change.title, &*change.description), ("Add a feature", "It is\nnew."));
-    assert_eq!(comparison.base_name, "v1");
 }
 
 #[test]
@@ -48,15 +47,20 @@ fn several_commits_are_described_by_a_bounded_list_of_subjects() {
 #[test]
 fn the_default_base_is_the_remote_head_then_a_usual_name() {
     let origin = diverge(Repo::new());
-    let base_name = |repo: &Repo| repo.open().compare(None, None).map(|it| it.base_name);
-    assert_eq!(base_name(&origin).unwrap(), "main");
-    assert_eq!(base_name(&origin.cloned(&["--bare"])).unwrap(), "topic");
+    // Each branch gives the file its own text.
+    let base = |repo: &Repo| {
+        let source = repo.open().compare(None, None)?.source;
+        Ok::<_, GitError>(source.read_one(Snapshot::BaseTip, &"src/shared".into(), 99).unwrap())
+    };
+    let (main, topic) = ("main\n", "fork\n");
+    assert_eq!(base(&origin).unwrap(), main);
+    assert_eq!(base(&origin.cloned(&["--bare"])).unwrap(), topic);
     let clone = origin.cloned(&[]);
-    assert_eq!(base_name(&clone).unwrap(), "origin/topic");
+    assert_eq!(base(&clone).unwrap(), topic);
     clone.git(&["remote", "set-head", "origin", "--delete"]);
-    assert_eq!(base_name(&clone).unwrap(), "origin/main");
+    assert_eq!(base(&clone).unwrap(), main);
     origin.git(&["branch", "--move", "main", "other"]);
-    assert!(base_name(&origin).unwrap_err().to_string().contains("pass `--base`"));
+    assert!(base(&origin).unwrap_err().to_string().contains("pass `--base`"));
 }
 
 #[test]

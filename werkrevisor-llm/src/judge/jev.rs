@@ -1,7 +1,5 @@
 //! Jev, and the other models behind `/v1/systemone`.
 
-use std::time::Duration;
-
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use werkrevisor_core::config::Config;
@@ -9,8 +7,9 @@ use werkrevisor_core::{CallFailure, Judgment, Meter, Purpose, Redacted, Redactor
 
 use super::State;
 use super::questions::{OF_FINDING, Query, Scale};
+use crate::SetupError;
 use crate::chat::without_version;
-use crate::endpoint::{Connection, Endpoint, Fault, Response, SetupError};
+use crate::endpoint::{Connection, Endpoint, Fault, Response};
 use crate::fault;
 use crate::service::{Completion, Order, ReportedUsage, Service, Tariff, Wiring, amount};
 
@@ -40,12 +39,9 @@ impl Jev {
             section: SECTION,
             url: format!("{base_url}/v1/systemone"),
             headers: &[],
-            key_variable: settings
-                .api_key_env
-                .as_ref()
-                .map(|name| name.as_str())
-                .or(usual_variable),
-            timeout: Duration::from_secs(settings.timeout_seconds.get().into()),
+            api_key_env: settings.api_key_env.as_ref(),
+            usual_variable,
+            timeout_seconds: settings.timeout_seconds,
             max_retries: settings.max_retries,
         };
         let model = settings.model.clone().unwrap_or_else(|| MODEL.to_owned());

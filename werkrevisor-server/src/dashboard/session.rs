@@ -5,7 +5,7 @@ use aws_lc_rs::hmac;
 use axum::http::header::{COOKIE, FORWARDED, ORIGIN};
 use axum::http::{HeaderMap, HeaderName};
 use jiff::Timestamp;
-use werkrevisor_core::text::digest;
+use werkrevisor_core::text::{digest, hex};
 
 pub(super) const SESSION_COOKIE: &str = "werkrevisor_session";
 pub(super) const SESSION_SECONDS: i64 = 7 * 24 * 3600;
@@ -52,10 +52,6 @@ pub(super) fn random() -> String {
     // AWS-LC ends the process rather than return without randomness.
     let _ = aws_lc_rs::rand::fill(&mut bytes);
     hex(&bytes)
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// The text of a header, or an empty one.

@@ -1,19 +1,17 @@
 //! Connecting to the database, and bringing its schema up to date.
 
-use std::fs::{DirBuilder, File};
+use std::fs::File;
 use std::io;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
-use sqlx::migrate::{MigrateError, Migrator};
-use sqlx::{AnyConnection, AnyPool, ConnectOptions, Connection, Executor};
+use sqlx::{AnyPool, ConnectOptions, Executor};
 use werkrevisor_core::text::percent_encoded;
 
+use super::migrations::migrate;
 use super::{DatabaseError, Dialect, PATIENCE, Store, in_time};
-
-static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("migrations/sqlite");
-static POSTGRES_MIGRATIONS: Migrator = sqlx::migrate!("migrations/postgres");
 
 const SQLITE_FILE: &str = "werkrevisor.sqlite";
 const SQLITE_WRITER: &str = "PRAGMA busy_timeout = 4000; PRAGMA synchronous = FULL;
@@ -53,7 +51,7 @@ impl Store {
             })?
             .disable_statement_logging();
         let connection = in_time(async { Ok(options.connect().await?) }).await?;
-        migrate(&POSTGRES_MIGRATIONS, version, connection).await?;
+        migrate(Dialect::Postgres, version, connection).await?;
         let [reader, writer] = [4, 6].map(|size| pool(&options, size, POSTGRES_SESSION));
         Ok(Self::new(reader, writer, Dialect::Postgres))
     }
@@ -71,7 +69,7 @@ impl Store {
         let options = url.parse::<AnyConnectOptions>()?.disable_statement_logging();
         let mut connection = options.connect().await?;
         connection.execute("PRAGMA journal_mode = WAL").await?;
-        migrate(&SQLITE_MIGRATIONS, version, connection).await?;
+        migrate(Dialect::Sqlite, version, connection).await?;
         let (reader, writer) = (pool(&options, 3, SQLITE_READER), pool(&options, 1, SQLITE_WRITER));
         Ok(Self::new(reader, writer, Dialect::Sqlite))
     }
@@ -79,14 +77,9 @@ impl Store {
 
 /// Makes the folder and the file for their owner alone, and waits until nobody else migrates it.
 fn prepare(data_dir: &Path) -> io::Result<(PathBuf, File)> {
-    let (mut folder, mut private) = (DirBuilder::new(), File::options());
-    #[cfg(unix)]
-    {
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
-    }
-    folder.recursive(true).create(data_dir)?;
-    let file = data_dir.canonicalize()?.join(SQLITE_FILE);
+    let file = crate::data_dir::make(data_dir)?.canonicalize()?.join(SQLITE_FILE);
+    let mut private = File::options();
+    private.mode(0o600);
     let lock = private.create(true).append(true).open(file.with_extension("lock"))?;
     lock.lock()?;
     // Closing a database file would drop the locks that SQLite holds on it in this process.
@@ -94,22 +87,6 @@ fn prepare(data_dir: &Path) -> io::Result<(PathBuf, File)> {
         private.open(&file)?;
     }
     Ok((file, lock))
-}
-
-async fn migrate(
-    migrations: &Migrator,
-    version: i64,
-    mut connection: AnyConnection,
-) -> Result<(), DatabaseError> {
-    migrations.run_to(version, &mut connection).await.map_err(|error| {
-        DatabaseError(match error {
-            MigrateError::VersionMissing(version) => format!(
-                "its schema {version} is from a newer werkrevisor-server; upgrade this one, or restore a backup"
-            ),
-            other => format!("its schema cannot be brought up to date: {other}"),
-        })
-    })?;
-    Ok(connection.close().await?)
 }
 
 /// It connects on demand, and so comes back with the database.

@@ -7,9 +7,9 @@ use std::time::Duration;
 use tokio::time::{MissedTickBehavior, interval, sleep};
 use werkrevisor_core::config::ForgeAccess;
 use werkrevisor_forge::Hosted;
+use werkrevisor_host::environment;
 
 use super::{Work, is_in_charge};
-use crate::app::environment;
 
 type Failure = Box<dyn Error + Send + Sync>;
 

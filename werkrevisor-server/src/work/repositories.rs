@@ -1,17 +1,18 @@
 //! The clients and the reviewer of each repository. They are costly to build, and so are kept.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use werkrevisor_core::Reviewer;
 use werkrevisor_core::config::{ForgeAccess, HostConfig};
 use werkrevisor_core::forge::ForgeError;
-use werkrevisor_core::{Cache, Reviewer};
 use werkrevisor_forge::{Connection, Hosted};
-use werkrevisor_llm::SetupError;
+use werkrevisor_host::{Host, SetupError, environment};
 
+use super::kept::Kept;
 use super::ports::SharedCache;
-use crate::app::{App, environment};
+use crate::app::App;
 use crate::store::PullRequestId;
 
 /// Polling needs the connection of each repository, and only turns need a reviewer.
@@ -43,7 +44,7 @@ pub(crate) fn check(host: &HostConfig) -> Result<(), Unequipped> {
     }
     // A server without forges only keeps statistics, and needs no model.
     for (repository, _) in host.scopes().filter(|_| !host.forges().is_empty()) {
-        equipped(host.for_repository(repository.unwrap_or_default()), None)?;
+        Host::from(host.for_repository(repository.unwrap_or_default())).reviewer(None)?;
     }
     Ok(())
 }
@@ -63,11 +64,6 @@ fn connect(
 ) -> Result<Connection, ForgeError> {
     let unserved = || ForgeError::Refused(format!("{} does not serve {repository}", access.name));
     Hosted::named(access, repository).ok_or_else(unserved)?.connect(&environment, mirrors)
-}
-
-fn equipped(host: HostConfig, cache: Option<Arc<dyn Cache>>) -> Result<Reviewer, SetupError> {
-    let rules = werkrevisor_rules::reviewer(host).hiding_own_secrets(&environment);
-    Ok(werkrevisor_sandbox::equip(werkrevisor_llm::equip(rules, &environment, cache)?))
 }
 
 pub(super) struct Repositories {
@@ -119,35 +115,7 @@ impl Repositories {
         self.reviewers.get(repository.to_owned(), || {
             let host = self.app.host.for_repository(repository);
             let cache = host.config().cache.enabled.then(|| self.app.store.clone());
-            equipped(host, cache.map(|store| Arc::new(SharedCache(store)) as _))
+            Host::from(host).reviewer(cache.map(|store| Arc::new(SharedCache(store)) as _))
         })
-    }
-}
-
-/// Keeps at most `max` values.
-struct Kept<T> {
-    max: usize,
-    values: Mutex<HashMap<String, Arc<T>>>,
-}
-
-impl<T> Kept<T> {
-    fn new(max: usize) -> Self {
-        Self { max, values: Mutex::default() }
-    }
-
-    fn get<E>(&self, key: String, build: impl FnOnce() -> Result<T, E>) -> Result<Arc<T>, E> {
-        let values = || self.values.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(value) = values().get(&key) {
-            return Ok(value.clone());
-        }
-        let value = Arc::new(build()?);
-        let mut values = values();
-        // Polls go round in a circle, so the one used longest ago would be the next one needed.
-        if values.len() >= self.max
-            && let Some(any) = values.keys().nth(fastrand::usize(..self.max)).cloned()
-        {
-            values.remove(&any);
-        }
-        Ok(values.entry(key).or_insert(value).clone())
     }
 }

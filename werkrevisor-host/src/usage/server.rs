@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{Client, RequestBuilder, StatusCode, Url};
+use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use werkrevisor_core::config::{BaseUrl, EnvName};
 use werkrevisor_core::{Spent, Usd, text};
-use werkrevisor_llm::http;
+use werkrevisor_http::{self as http, NoToken};
 
 use super::Occasion;
-use crate::host_config::environment;
+use crate::environment;
 
 /// For one call, from connecting to the end of the answer.
 const DEADLINE: Duration = Duration::from_secs(5);
@@ -19,7 +20,7 @@ const WRONG_ADDRESS: &str = "check that [usage] url names a werkrevisor server";
 
 pub(super) struct Server {
     url: Url,
-    token: Option<String>,
+    token: Option<SecretString>,
     client: Client,
 }
 
@@ -48,13 +49,11 @@ impl Server {
     pub(super) fn new(url: &BaseUrl, token_env: Option<&EnvName>) -> Result<Self, String> {
         let url = Url::parse(&format!("{url}/api/"))
             .map_err(|error| format!("[usage] url is no address: {error}"))?;
-        let token = token_env.map(|name| {
-            let (name, value) = (name.as_str(), environment(name.as_str()).unwrap_or_default());
-            match value.trim() {
-                "" => Err(format!("{name} is not set; put the server's token there")),
-                token if token.chars().all(|c| c.is_ascii_graphic()) => Ok(token.to_owned()),
-                _ => Err(format!("{name} holds a character that no token has")),
-            }
+        let token = token_env.map(EnvName::as_str).map(|name| {
+            http::token(environment(name)).map_err(|why| match why {
+                NoToken::Missing => format!("{name} is not set; put the server's token there"),
+                NoToken::Malformed => format!("{name} holds a character that no token has"),
+            })
         });
         Ok(Self { token: token.transpose()?, client: http::client(&url, HeaderMap::new())?, url })
     }
@@ -87,19 +86,16 @@ impl Server {
 
     async fn call(&self, mut request: RequestBuilder) -> Result<Vec<u8>, Fault> {
         let silent = |error: reqwest::Error| {
-            let cause = http::root_cause(&error.without_url());
+            let cause = http::cause(error);
             Fault::Passing(format!("no answer: {cause}; check that the server runs"))
         };
         if let Some(token) = &self.token {
-            request = request.bearer_auth(token);
+            request = request.bearer_auth(token.expose_secret());
         }
         let mut response = request.timeout(DEADLINE).send().await.map_err(silent)?;
-        let mut body = Vec::new();
-        while body.len() < MAX_ANSWER_BYTES
-            && let Some(chunk) = response.chunk().await.map_err(silent)?
-        {
-            body.extend_from_slice(&chunk);
-        }
+        // So long an answer is not our server's, and only its status tells anything.
+        let body = http::body(&mut response, MAX_ANSWER_BYTES).await.map_err(silent)?;
+        let body = body.unwrap_or_default();
         let status = response.status();
         // A proxy's login page is a success too, and has not kept the record.
         let kind = response.headers().get(CONTENT_TYPE);
@@ -122,7 +118,7 @@ impl Server {
             return WRONG_ADDRESS.into();
         };
         if let Some(token) = &self.token {
-            error = error.replace(token, "[REDACTED]");
+            error = error.replace(token.expose_secret(), "[REDACTED]");
         }
         text::printable(&text::shorten(&error, 400)).into_owned()
     }

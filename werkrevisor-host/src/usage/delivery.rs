@@ -11,7 +11,7 @@ use werkrevisor_core::{Diagnosis, Health, Spent, text};
 use super::Occasion;
 use super::server::{Fault, Server};
 use super::spool::{Spool, unless_gone};
-use crate::output;
+use crate::host::Warn;
 
 /// One run sends so many of the records that earlier ones left, and begins none after this time.
 const MAX_BACKLOG: usize = 100;
@@ -24,6 +24,7 @@ pub(crate) struct Delivery {
     /// Made when it is first needed.
     server: OnceLock<Result<Server, String>>,
     own: OnceLock<Own>,
+    warn: Warn,
 }
 
 /// The record of this run.
@@ -38,10 +39,17 @@ enum Own {
 
 impl Delivery {
     /// None without `[usage] url`.
-    pub(crate) fn new(config: &Recording) -> Option<Self> {
+    pub(crate) fn new(config: &Recording, warn: &Warn) -> Option<Self> {
         let (url, token_env) = (config.url.clone()?, config.token_env.clone());
         let spool = Spool::of(&url);
-        Some(Self { url, token_env, spool, server: OnceLock::new(), own: OnceLock::new() })
+        Some(Self {
+            url,
+            token_env,
+            spool,
+            server: OnceLock::new(),
+            own: OnceLock::new(),
+            warn: warn.clone(),
+        })
     }
 
     /// Takes the record of this run, and sends nothing yet.
@@ -55,7 +63,7 @@ impl Delivery {
 
     pub(super) async fn run(&self) {
         if let Err(warning) = self.send_all().await {
-            output::warn(&warning);
+            (self.warn)(&warning);
         }
     }
 
@@ -140,7 +148,7 @@ impl Delivery {
             Err(Fault::Refused(cause)) => {
                 let aside = spool.refused();
                 self.in_spool(|_| aside.take(path))?;
-                output::warn(&format!(
+                (self.warn)(&format!(
                     "{url} refused a usage record: {cause}\nIt is set aside in {}.",
                     aside.folder().display()
                 ));

@@ -7,22 +7,22 @@ use std::path::{Path, PathBuf};
 use werkrevisor_core::Spent;
 
 use super::Occasion;
-use crate::failure::Failure;
+use crate::HostError;
 
 pub(crate) struct UsageFile(PathBuf);
 
 impl UsageFile {
     /// Fails if the file could not take a record.
-    pub(crate) fn open(path: PathBuf) -> Result<Self, Failure> {
+    pub(crate) fn open(path: PathBuf) -> Result<Self, HostError> {
         path.parent()
             .map_or(Ok(()), fs::create_dir_all)
             .and_then(|()| open(&path))
-            .map_err(Failure::writing(&path))?;
+            .map_err(|error| HostError::Write(path.clone(), error))?;
         Ok(Self(path))
     }
 
-    pub(super) fn append(&self, json: &[u8]) -> Result<(), Failure> {
-        append_line(&self.0, json).map_err(Failure::writing(&self.0))
+    pub(super) fn append(&self, json: &[u8]) -> Result<(), HostError> {
+        append_line(&self.0, json).map_err(|error| HostError::Write(self.0.clone(), error))
     }
 
     pub(super) fn spent(&self, occasion: &Occasion) -> io::Result<Spent> {

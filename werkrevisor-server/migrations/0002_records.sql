@@ -39,7 +39,7 @@ CREATE TABLE review_reasons (
     pull_request BIGINT,
     verdict TEXT NOT NULL,
     PRIMARY KEY (code, time, id)
-);
+) WITHOUT ROWID;
 CREATE INDEX review_reasons_by_id ON review_reasons (id);
 
 CREATE TABLE review_decisions (
@@ -65,4 +65,4 @@ CREATE TABLE review_sums (
     name TEXT COLLATE "C" NOT NULL,
     amount BIGINT NOT NULL,
     PRIMARY KEY (facet, since, name)
-);
+) WITHOUT ROWID;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use werkrevisor_core::config::BaseUrl;
 use werkrevisor_core::text;
 
-use crate::host_config::Host;
+use crate::folders;
 
 const EXTENSION: &str = "json";
 
@@ -19,7 +19,7 @@ impl Spool {
     /// None without a home folder.
     pub(super) fn of(server: &BaseUrl) -> Option<Self> {
         let name = format!("{:.16}", text::digest(&[server.as_str()]));
-        Some(Self(Host::state_dir().ok()?.join("usage").join(name)))
+        Some(Self(folders::state_dir()?.join("usage").join(name)))
     }
 
     pub(super) fn folder(&self) -> &Path {

@@ -5,6 +5,8 @@ mod file;
 mod server;
 mod spool;
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -12,17 +14,17 @@ use werkrevisor_core::{Ledger, LedgerError, Review, Spent, UsageRecord, Usd};
 
 pub(crate) use self::delivery::Delivery;
 pub(crate) use self::file::UsageFile;
-use crate::failure::Failure;
-use crate::host_config::Host;
-use crate::output;
+use crate::host::Warn;
+use crate::{Host, HostError};
 
 const SECONDS_PER_DAY: i64 = 86_400;
 
-/// `[usage]`, as one review uses it.
-pub(crate) struct Recorder {
+/// `[usage]`, as one review uses it. It is the [`Ledger`] of that review too.
+pub struct Recorder {
     occasion: Occasion,
     file: Option<UsageFile>,
     delivery: Option<Delivery>,
+    warn: Warn,
 }
 
 /// When and where a review runs.
@@ -63,31 +65,40 @@ impl Occasion {
     }
 }
 
-impl Recorder {
-    /// None if records go nowhere. It fails before any call is paid for if the file could take none.
-    pub(crate) fn open(
-        host: &Host,
-        repository: Option<String>,
+impl Host {
+    /// The recorder for one review that begins now, or `None` if `[usage]` names no place.
+    ///
+    /// It fails if the file could take no record, and so before any call is paid for.
+    pub fn recorder(
+        &self,
+        repository: Option<&str>,
         pull_request: Option<u64>,
-    ) -> Result<Option<Self>, Failure> {
-        let file = host.usage_file().map(UsageFile::open).transpose()?;
-        let delivery = Delivery::new(&host.config().usage);
+    ) -> Result<Option<Arc<Recorder>>, HostError> {
+        let (config, warn) = (&self.config().usage, self.warn.clone());
+        let file = config.file.clone().map(UsageFile::open).transpose()?;
+        let delivery = Delivery::new(config, &warn);
+        let repository = repository.map(str::to_owned);
         let occasion = Occasion { time: Timestamp::now(), repository, pull_request };
-        Ok((file.is_some() || delivery.is_some()).then_some(Self { occasion, file, delivery }))
+        let is_used = file.is_some() || delivery.is_some();
+        Ok(is_used.then(|| Arc::new(Recorder { occasion, file, delivery, warn })))
     }
+}
 
-    /// The review is paid for, so a lost record must not cost the report too.
-    pub(crate) fn record(&self, review: &Review) {
+impl Recorder {
+    /// Appends the review to the file, and keeps it for the server.
+    ///
+    /// It is paid for, so a lost record is only a warning and does not cost the report too.
+    pub fn record(&self, review: &Review) {
         let Occasion { time, repository, pull_request } = &self.occasion;
         let id = format!("{:032x}", fastrand::u128(..));
         let mut record = UsageRecord::new(id, *time, review.clone());
         (record.repository, record.pull_request) = (repository.clone(), *pull_request);
         let json = match serde_json::to_vec(&record) {
             Ok(json) => json,
-            Err(error) => return output::warn(&format!("cannot write the usage record: {error}")),
+            Err(error) => return (self.warn)(&format!("cannot write the usage record: {error}")),
         };
         if let Some(Err(failure)) = self.file.as_ref().map(|file| file.append(&json)) {
-            output::warn(&failure.to_string());
+            (self.warn)(&failure.to_string());
         }
         if let Some(delivery) = &self.delivery {
             delivery.post(&record.id, json);
@@ -95,19 +106,15 @@ impl Recorder {
     }
 
     /// Sends what waits for the server, if there is one. Whatever fails is only a warning.
-    pub(crate) async fn deliver(&self) {
+    pub async fn deliver(&self) {
         if let Some(delivery) = &self.delivery {
             delivery.run().await;
         }
     }
 
-    /// The same for a caller without a runtime. It starts one only if there is a server.
-    pub(crate) fn deliver_blocking(&self) {
-        if self.delivery.is_some()
-            && let Err(failure) = crate::block_on(self.deliver())
-        {
-            output::warn(&failure.to_string());
-        }
+    /// Whether there is a server. Without one, nothing needs a runtime.
+    pub fn has_server(&self) -> bool {
+        self.delivery.is_some()
     }
 }
 

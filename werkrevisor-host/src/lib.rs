@@ -1,0 +1,49 @@
+//! The whole werkrevisor pipeline, wired from a host config and this machine's environment.
+//!
+//! A [`Host`] is that config. It gives a reviewer with the rules, the models and the sandbox, a
+//! [`Recorder`] for usage records, the gate for [`PullRequests`] on a forge, and the doctor's
+//! report. Both binaries are built on it. For the rules alone, `werkrevisor-rules` is enough.
+//!
+//! What waits for the network needs a Tokio runtime with its I/O and time drivers.
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use werkrevisor_core::config::HostConfig;
+//! use werkrevisor_core::{Change, DiffOnly, Verdict};
+//! use werkrevisor_host::Host;
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! // `Host::find(None)` would read the user's own config, as the command does.
+//! let host = Host::from(HostConfig::parse("host.toml", "[paths]\ndangerous = ['pay.py']")?);
+//! let reviewer = host.reviewer(host.disk_cache(None))?;
+//!
+//! let diff = "--- a/pay.py\n+++ b/pay.py\n@@ -1 +1 @@\n-fee = 1\n+fee = 2\n";
+//! let screening = reviewer.screen(Change::from_diff(diff)?, Arc::new(DiffOnly));
+//! let review = reviewer.complete(screening).await;
+//! assert_eq!(review.verdict, Verdict::Yellow);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! # Features
+//!
+//! `csharp`, `go`, `java`, `javascript`, `kotlin`, `python` and `rust` build in the languages that
+//! `[excerpt] select = "symbols"` reads. All are on by default.
+
+mod doctor;
+mod error;
+mod folders;
+mod host;
+mod pull_requests;
+mod repository_config;
+mod usage;
+mod wiring;
+
+pub use error::HostError;
+pub use host::{Host, environment};
+pub use pull_requests::{PullRequests, Visit};
+pub use repository_config::repository_config;
+pub use usage::Recorder;
+pub use werkrevisor_llm::{Prompt, SetupError, prompts};

@@ -1,0 +1,64 @@
+//! Putting a reviewer together from the rules, the models and the sandbox.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use werkrevisor_core::config::Mode;
+use werkrevisor_core::{Cache, Reviewer};
+use werkrevisor_llm::{DiskCache, SetupError};
+
+use crate::folders::is_inside;
+use crate::{Host, environment};
+
+/// Where answers are kept on disk, or why they are not.
+pub(crate) enum CachePlace {
+    Unwanted,
+    NoHome,
+    /// A change could plant answers there.
+    InCheckout,
+    Folder(PathBuf),
+}
+
+impl Host {
+    /// A reviewer with the rules alone.
+    pub fn rules(&self) -> Reviewer {
+        werkrevisor_rules::reviewer(self.layers().clone()).hiding_own_secrets(&environment)
+    }
+
+    /// A reviewer with all that the config asks for. It keeps the models' answers in `cache`.
+    ///
+    /// Nothing is sent yet, so a missing key shows before any call.
+    pub fn reviewer(&self, cache: Option<Arc<dyn Cache>>) -> Result<Reviewer, SetupError> {
+        self.rules_and_models(cache).map(werkrevisor_sandbox::equip)
+    }
+
+    /// The same without the sandbox.
+    pub fn rules_and_models(&self, cache: Option<Arc<dyn Cache>>) -> Result<Reviewer, SetupError> {
+        werkrevisor_llm::equip(self.rules(), &environment, cache)
+    }
+
+    /// The cache of `[cache] dir`, unless it is off or lies in the `checkout` under review.
+    pub fn disk_cache(&self, checkout: Option<&Path>) -> Option<Arc<dyn Cache>> {
+        match self.cache_place(checkout) {
+            CachePlace::Unwanted | CachePlace::NoHome => None,
+            CachePlace::InCheckout => {
+                (self.warn)(
+                    "the cache is off: it lies in the reviewed repository, where a change could plant answers; move [cache] dir",
+                );
+                None
+            }
+            CachePlace::Folder(dir) => Some(Arc::new(DiskCache::new(&dir))),
+        }
+    }
+
+    pub(crate) fn cache_place(&self, checkout: Option<&Path>) -> CachePlace {
+        if !self.config().cache.enabled || self.config().engine.mode == Mode::Rules {
+            return CachePlace::Unwanted;
+        }
+        match self.cache_dir() {
+            None => CachePlace::NoHome,
+            Some(dir) if checkout.is_some_and(|it| is_inside(&dir, it)) => CachePlace::InCheckout,
+            Some(dir) => CachePlace::Folder(dir),
+        }
+    }
+}
