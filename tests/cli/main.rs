@@ -1,6 +1,7 @@
 //! The `werkrevisor` binary, run as a user would run it.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a failing helper fails its test")]
 
+mod architecture;
 mod bad_input;
 mod calibrate;
 mod context;
