@@ -55,10 +55,8 @@ pub(crate) fn print(review: &Review, format: Format) -> Result<(), Failure> {
     match format {
         Format::Text => output::print(&render::terminal(review, output::palette())),
         Format::Markdown => output::print(&render::markdown(review)),
-        Format::Sarif => {
-            output::print_json(&render::sarif(review, &werkrevisor_rules::reason_codes()))
-        }
-        Format::Json => output::print_json(review),
+        Format::Sarif => output::print(&render::sarif(review, &werkrevisor_rules::reason_codes())),
+        Format::Json => output::print(&render::json(review)),
     }
 }
 

@@ -5,6 +5,7 @@ mod coverage;
 mod screening;
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures_util::future::join;
@@ -16,8 +17,8 @@ use crate::config::HostConfig;
 use crate::place::Placer;
 use crate::redact::WithOwnSecrets;
 use crate::{
-    Change, Execution, File, Judge, ModelClient, ModelReview, Outcome, Redactor, Review, Rule,
-    Side, Source, Subject, assess, codes, judging,
+    Change, DiffError, DiffOnly, Execution, File, Judge, ModelClient, ModelReview, Outcome,
+    ReasonCode, Redactor, Review, Rule, Side, Source, Subject, assess, codes, judging,
 };
 
 /// Reviews the changes of one repository.
@@ -102,6 +103,27 @@ impl Reviewer {
     /// `text` without the secrets that this reviewer knows.
     pub fn redact(&self, text: &str) -> String {
         self.redactor.redact(text).into_owned()
+    }
+
+    /// The codes of all reasons that it can give, from the worst colour to the hints.
+    pub fn codes(&self) -> Vec<ReasonCode> {
+        let of_rules = self.rules.iter().flat_map(|rule| rule.codes());
+        let of_checks = self.check_rules.iter().flat_map(|rule| rule.codes());
+        let mut codes: Vec<_> = of_rules.chain(of_checks).chain(codes::ALL).copied().collect();
+        codes.sort_by_key(|code| (Reverse(code.verdict), code.name));
+        // Rules may share a code, and SARIF allows each only once.
+        let mut names = HashSet::new();
+        codes.retain(|code| names.insert(code.name));
+        codes
+    }
+
+    /// The review of a diff text by the rules alone, even where there is a model.
+    ///
+    /// # Errors
+    ///
+    /// [`Change::from_diff`] cannot read the text.
+    pub fn review_diff(&self, diff: impl AsRef<[u8]>) -> Result<Review, DiffError> {
+        Ok(self.screen(Change::from_diff(diff)?, Arc::new(DiffOnly)).into_review())
     }
 
     /// Runs the rules. This is the synchronous first half of a review.

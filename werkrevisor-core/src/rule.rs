@@ -15,7 +15,7 @@ pub trait Rule: Send + Sync {
         false
     }
 
-    /// The codes of the reasons that it can give.
+    /// The codes of the reasons that it can give. SARIF describes a reason only by one of these.
     fn codes(&self) -> &'static [ReasonCode] {
         &[]
     }

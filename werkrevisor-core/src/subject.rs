@@ -133,6 +133,11 @@ impl<'a> File<'a> {
         self.config
     }
 
+    /// The added lines with their numbers at the head, for as long as the subject lives.
+    pub fn added_lines(self) -> impl Iterator<Item = (u32, &'a str)> {
+        self.change.added_lines()
+    }
+
     /// The kind of its path.
     pub fn kind(self) -> Kind {
         self.facts.kind

@@ -1,6 +1,54 @@
 //! The deterministic rules of the werkrevisor review gate.
 //!
 //! They are synchronous and know no network, file system, clock or environment.
+//! This crate is the only dependency that a tool needs to go from a diff to a verdict:
+//!
+//! ```
+//! use werkrevisor_rules::{HostConfig, Verdict, render, reviewer};
+//!
+//! let diff = "--- a/Dockerfile\n+++ b/Dockerfile\n@@ -1 +1 @@\n-USER app\n+USER root\n";
+//! let review = reviewer(HostConfig::default()).review_diff(diff)?;
+//! print!("{}", render::markdown(&review));
+//!
+//! assert_eq!(review.verdict, Verdict::Yellow);
+//! assert_eq!(review.reasons[0].code, "dangerous_path");
+//! # Ok::<(), werkrevisor_rules::DiffError>(())
+//! ```
+//!
+//! # A rule of your own
+//!
+//! Its reasons count like the built-in ones, appear in every report and pass redaction.
+//!
+//! ```
+//! use werkrevisor_rules::{Outcome, ReasonCode, Rule, Subject, Verdict, reviewer};
+//!
+//! const DEBUG: ReasonCode = ReasonCode::new("debug_print", Verdict::Yellow, "A dbg! was left in.");
+//!
+//! struct NoDebugPrints;
+//!
+//! impl Rule for NoDebugPrints {
+//!     fn check(&self, subject: &Subject, outcome: &mut Outcome) {
+//!         for file in subject.files() {
+//!             for (number, _) in file.added_lines().filter(|(_, text)| text.contains("dbg!(")) {
+//!                 outcome.report(DEBUG.reason("remove the dbg!").at(&file.path).on_line(number));
+//!             }
+//!         }
+//!     }
+//!
+//!     fn codes(&self) -> &'static [ReasonCode] {
+//!         &[DEBUG]
+//!     }
+//! }
+//!
+//! let reviewer = reviewer("[size]\nmax_files = 10".parse()?).with_rule(NoDebugPrints);
+//! let review = reviewer.review_diff("--- a/a.rs\n+++ b/a.rs\n@@ -7 +7 @@\n-f(x);\n+dbg!(x);\n")?;
+//! assert!(review.reasons[0].is(&DEBUG));
+//! assert_eq!(review.reasons[0].line, Some(7));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! With a [`Source`], the rules also read whole files and the repository's own config.
+//! The ports of a model, a judge and a runner of checks are in [`werkrevisor_core`].
 
 mod change_kind;
 mod checks;
@@ -22,10 +70,16 @@ mod writing;
 
 use std::sync::Arc;
 
-use werkrevisor_core::config::HostConfig;
-use werkrevisor_core::{Redactor, Reviewer, Rule, text};
+use werkrevisor_core::text;
 
 pub use secret::SecretRedactor;
+pub use werkrevisor_core::config::{ConfigError, HostConfig};
+pub use werkrevisor_core::{
+    BinaryFormat, Change, CommitChange, CommitId, Content, DiffError, DiffOnly, File, FileChange,
+    FileMode, FileStatus, History, HistoryGap, Hunk, InputLimit, Kind, Line, LineEnding, LineKind,
+    ModelReview, Outcome, ReadError, Reason, ReasonCode, Redactor, RepoPath, Review, ReviewedFile,
+    Reviewer, Rule, Screening, Side, Snapshot, Source, Subject, Verdict, codes, config, render,
+};
 
 /// A reviewer with all built-in rules and neither a model nor a runner of checks.
 pub fn reviewer(host: HostConfig) -> Reviewer {
@@ -33,13 +87,8 @@ pub fn reviewer(host: HostConfig) -> Reviewer {
 }
 
 /// The codes of all built-in reasons, the pipeline's too, from the worst colour to the hints.
-pub fn reason_codes() -> Vec<werkrevisor_core::ReasonCode> {
-    let of_rules = all().into_iter().flat_map(|rule| rule.codes());
-    let of_checks = checks::all().into_iter().flat_map(|rule| rule.codes());
-    let mut codes: Vec<_> =
-        of_rules.chain(of_checks).chain(werkrevisor_core::codes::ALL).copied().collect();
-    codes.sort_by_key(|code| (std::cmp::Reverse(code.verdict), code.name));
-    codes
+pub fn reason_codes() -> Vec<ReasonCode> {
+    reviewer(HostConfig::default()).codes()
 }
 
 /// A message without secrets, and with no control character but the line break.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::str::FromStr;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -197,6 +198,15 @@ impl HostConfig {
 
     pub(super) fn layer(&self) -> &Layer {
         &self.general.layer
+    }
+}
+
+/// Reads TOML text that comes from no file. Its paths stay as they are written.
+impl FromStr for HostConfig {
+    type Err = ConfigError;
+
+    fn from_str(text: &str) -> Result<Self, ConfigError> {
+        Self::parse("config", text)
     }
 }
 

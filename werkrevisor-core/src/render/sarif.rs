@@ -1,14 +1,16 @@
 //! The report as SARIF 2.1.0, for code scanning tools.
 
-use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::json::json_document;
 use super::outline;
 use crate::text::{percent_encoded, printable};
 use crate::{Finding, Reason, ReasonCode, RepoPath, Review, Severity, Side, Verdict, codes};
 
-/// One result for each reason and finding. `known` are the codes to describe where they occur.
-pub fn sarif(review: &Review, known: &[ReasonCode]) -> impl Serialize + use<> {
+/// SARIF 2.1.0, with one result for each reason and finding.
+///
+/// `known` are the codes to describe where they occur: [`Reviewer::codes`](crate::Reviewer::codes).
+pub fn sarif(review: &Review, known: &[ReasonCode]) -> String {
     let reasons = review.reasons.iter().filter(|reason| !reason.repeats_a_finding());
     let findings = review.findings.iter().filter(|finding| finding.severity != Severity::Info);
     let results = findings.map(|finding| finding_result(finding, review));
@@ -18,7 +20,7 @@ pub fn sarif(review: &Review, known: &[ReasonCode]) -> impl Serialize + use<> {
             || review.findings.iter().any(|finding| finding.code.as_deref() == Some(code.name))
     });
     let ran = Vec::from_iter(outline::what_ran(review).iter().map(|it| printable(it).into_owned()));
-    json!({
+    json_document(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
@@ -31,14 +33,15 @@ pub fn sarif(review: &Review, known: &[ReasonCode]) -> impl Serialize + use<> {
             "results": results.collect::<Vec<_>>(),
             "properties": {"verdict": review.verdict, "coverage": outline::coverage(review), "ran": ran},
         }],
-    })
+    }))
 }
 
 fn rule(code: &ReasonCode) -> Value {
+    let help = if code.explanation.is_empty() { code.summary } else { code.explanation };
     json!({
         "id": code.name,
         "shortDescription": {"text": code.summary},
-        "help": {"text": code.explanation, "markdown": code.explanation},
+        "help": {"text": help, "markdown": help},
         "defaultConfiguration": {"level": level(code.verdict)},
     })
 }

@@ -1,0 +1,67 @@
+//! A rule of an embedder's own, written with nothing but this crate.
+
+use werkrevisor_rules::render::{self, Palette};
+use werkrevisor_rules::{
+    HostConfig, Outcome, ReasonCode, Reviewer, Rule, Subject, Verdict, reviewer,
+};
+
+const TODO: ReasonCode = ReasonCode::new("todo_left", Verdict::Orange, "A TODO was left in.");
+
+/// Quotes each added line with a TODO.
+struct Todos;
+
+impl Rule for Todos {
+    fn check(&self, subject: &Subject, outcome: &mut Outcome) {
+        for file in subject.files() {
+            let todos = file.added_lines().filter(|(_, text)| text.contains("TODO"));
+            outcome
+                .extend(todos.map(|(line, text)| TODO.reason(text).at(&file.path).on_line(line)));
+        }
+    }
+
+    fn codes(&self) -> &'static [ReasonCode] {
+        &[TODO]
+    }
+}
+
+/// The terminal, Markdown, JSON and SARIF reports on a change that adds `line` as line 7.
+#[cfg(test)]
+fn reports(reviewer: &Reviewer, line: &str) -> [String; 4] {
+    let diff = format!("--- a/app.py\n+++ b/app.py\n@@ -7 +7 @@\n-pass\n+{line}\n");
+    let review = reviewer.review_diff(diff).unwrap();
+    [
+        render::terminal(&review, Palette::Plain),
+        render::markdown(&review),
+        render::json(&review),
+        render::sarif(&review, &reviewer.codes()),
+    ]
+}
+
+fn with_todos() -> Reviewer {
+    reviewer(HostConfig::default()).with_rule(Todos)
+}
+
+#[test]
+fn an_own_code_is_in_every_report() {
+    let [terminal, markdown, json, sarif] = reports(&with_todos(), "x = 1 # TODO");
+    assert!(terminal.contains("ORANGE  app.py:7: x = 1 # TODO [todo_left]"), "{terminal}");
+    assert!(markdown.contains("ORANGE `app.py:7`: x = 1 \\# TODO (`todo_left`)"), "{markdown}");
+    assert!(json.contains(r#""code": "todo_left""#), "{json}");
+    for part in [r#""ruleId": "todo_left""#, r#""markdown": "A TODO was left in.""#] {
+        assert!(sarif.contains(part), "{sarif}");
+    }
+}
+
+#[test]
+fn a_code_that_two_rules_share_is_described_once() {
+    let [.., sarif] = reports(&with_todos().with_rule(Todos), "# TODO");
+    assert_eq!(sarif.matches(r#""id": "todo_left""#).count(), 1);
+}
+
+#[test]
+fn a_secret_that_an_own_rule_quotes_is_in_no_report() {
+    let random = ["R7kPq2Lm9XcV", "b4Tn8WzYh3Jd", "6FsA1GeU5oKi"].concat();
+    for report in reports(&with_todos(), &format!("login('ghp_{random}') # TODO rotate")) {
+        assert!(report.contains("TODO rotate") && !report.contains(&random), "{report}");
+    }
+}
