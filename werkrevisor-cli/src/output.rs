@@ -6,7 +6,7 @@ use std::time::Duration;
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use werkrevisor_core::render::{Medium, Palette};
+use werkrevisor_core::render::{Medium, Palette, json_document};
 
 use crate::args::PageFormat;
 use crate::failure::Failure;
@@ -29,9 +29,7 @@ pub(crate) fn print(text: &str) -> Result<(), Failure> {
 }
 
 pub(crate) fn print_json(value: &impl Serialize) -> Result<(), Failure> {
-    let json =
-        serde_json::to_string_pretty(value).map_err(|error| Failure::Output(error.into()))?;
-    print(&(werkrevisor_core::text::inert_json(json) + "\n"))
+    print(&json_document(value))
 }
 
 /// Prints `value` as JSON, or else as `page` renders it.

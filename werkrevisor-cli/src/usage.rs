@@ -117,8 +117,10 @@ impl Ledger for Recorder {
         match (&self.file, &self.delivery) {
             (Some(file), _) => file
                 .spent(&self.occasion)
-                .map_err(|error| LedgerError(format!("cannot read [usage] file: {error}"))),
-            (None, Some(delivery)) => delivery.spent(&self.occasion).await.map_err(LedgerError),
+                .map_err(|error| LedgerError::new(format!("cannot read [usage] file: {error}"))),
+            (None, Some(delivery)) => {
+                delivery.spent(&self.occasion).await.map_err(LedgerError::new)
+            }
             (None, None) => Ok(Spent::default()),
         }
     }

@@ -14,11 +14,11 @@ use crate::config::ReviewPolicy;
 use crate::{Judgment, Purpose, Review, UsageRecord, Verdict};
 
 /// The fewest labelled findings that a recommendation rests on.
-pub const MIN_SAMPLE: usize = 30;
+pub(crate) const MIN_SAMPLE: usize = 30;
 /// The fewest real ones among them, and the fewest false ones.
-pub const MIN_OF_EACH: usize = 10;
+pub(crate) const MIN_OF_EACH: usize = 10;
 /// Below this AUC the judge is little better than a coin.
-pub const MIN_AUC: f64 = 0.6;
+pub(crate) const MIN_AUC: f64 = 0.6;
 
 const REAL_MINS: [f64; 7] = [0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
 const SEVERITY_MINS: [f64; 4] = [1.0, 1.5, 2.0, 2.5];
@@ -66,7 +66,7 @@ impl Judgments {
 #[non_exhaustive]
 pub struct Calibration {
     /// The version of the JSON format.
-    pub schema: u32,
+    pub(crate) schema: u32,
     /// The usage records that were read.
     pub records: usize,
     /// The lines that were no record.
@@ -76,41 +76,40 @@ pub struct Calibration {
     /// The judged findings that are labelled false.
     pub false_findings: usize,
     /// The judged findings without a label.
-    pub unlabelled_findings: usize,
+    pub(crate) unlabelled_findings: usize,
     /// The labelled ids that no judged finding has.
     pub unmatched_labels: Vec<String>,
     /// The models that judged the labelled findings.
-    pub judge_models: BTreeSet<String>,
+    pub(crate) judge_models: BTreeSet<String>,
     /// How often a real finding has a higher `real` than a false one; a tie counts half.
-    pub auc: Option<f64>,
+    pub(crate) auc: Option<f64>,
     /// Whether the labels are too few for a recommendation.
-    pub sample_too_small: bool,
+    pub(crate) sample_too_small: bool,
     /// What each pair of thresholds would have done.
-    pub pairs: Vec<Pair>,
+    pub(crate) pairs: Vec<Pair>,
     /// The pair with the best F0.5, which weighs precision above recall.
-    pub recommendation: Option<Pair>,
+    pub(crate) recommendation: Option<Pair>,
 }
 
 /// What one pair of thresholds makes of the labelled findings.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Pair {
+pub(crate) struct Pair {
     /// `[review] finding_real_min`
-    pub finding_real_min: f64,
+    pub(crate) finding_real_min: f64,
     /// `[review] finding_severity_min`
-    pub finding_severity_min: f64,
+    pub(crate) finding_severity_min: f64,
     /// Whether the config has this pair.
-    pub configured: bool,
+    pub(crate) configured: bool,
     /// The real findings that get ORANGE.
-    pub real_orange: usize,
+    pub(crate) real_orange: usize,
     /// The false findings that get ORANGE.
-    pub false_orange: usize,
+    pub(crate) false_orange: usize,
     /// The real findings that become hints.
-    pub real_hints: usize,
+    pub(crate) real_hints: usize,
     /// The share of ORANGE findings that are real; none without any.
-    pub precision: Option<f64>,
+    pub(crate) precision: Option<f64>,
     /// The share of real findings that get ORANGE; none without any.
-    pub recall: Option<f64>,
+    pub(crate) recall: Option<f64>,
 }
 
 /// The judgments of the labelled findings.

@@ -13,6 +13,14 @@ pub use hunk::{Hunk, Line, LineEnding, LineKind};
 pub use path::RepoPath;
 
 /// The change under review: everything between the merge base and the head.
+///
+/// ```
+/// use werkrevisor_core::Change;
+///
+/// let change = Change::from_diff("--- a/x.py\n+++ b/x.py\n@@ -4,2 +4,2 @@\n same\n-old\n+new\n")?;
+/// assert_eq!(Vec::from_iter(change.files[0].added_lines()), [(5, "new")]);
+/// # Ok::<(), werkrevisor_core::DiffError>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Change {

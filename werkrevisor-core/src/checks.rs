@@ -22,7 +22,7 @@ pub use detonation::{Dependency, Detonation, Ecosystem};
 pub use probe::{Probe, ProbeAim, ProbeAnswer, ProbeLanguage, ProbeResult};
 pub use remark::{Remark, Weight};
 pub use rule::{CheckRule, Evidence, Found, HardRule};
-pub use run::{Carrier, End, Limit, Observation, Observed, Run, Sensor, Standing, Step, gist};
+pub use run::{Carrier, End, Limit, Observation, Observed, Run, Sensor, Standing, Step};
 pub use smoke::{Exchange, Reply, Smoke};
 pub use suite::{Coverage, Suite, Tally, TestCase, TestOutcome, Uncovered};
 
@@ -110,7 +110,7 @@ impl CheckReport {
     }
 
     /// Whether it is [`CheckReport::unstarted`].
-    pub fn is_unstarted(&self) -> bool {
+    pub(crate) fn is_unstarted(&self) -> bool {
         matches!(&self.measured, Measured::Nothing(cause) if cause.starts_with(UNSTARTED))
     }
 }

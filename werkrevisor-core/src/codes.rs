@@ -4,7 +4,7 @@ use crate::ReasonCode;
 use crate::Verdict::{Error, Green, Orange, Yellow};
 
 /// Every code of this module.
-pub const ALL: &[ReasonCode] = &[
+pub(crate) const ALL: &[ReasonCode] = &[
     INPUT_TOO_LARGE,
     REVIEW_ABANDONED,
     MODEL_FAILED,
@@ -24,14 +24,14 @@ pub const ALL: &[ReasonCode] = &[
 ];
 
 /// The change is too large to load.
-pub const INPUT_TOO_LARGE: ReasonCode =
+pub(crate) const INPUT_TOO_LARGE: ReasonCode =
     ReasonCode::new("input_too_large", Error, "The change is too large to load.").explained(
         "The diff is above 64 MiB or has more than 20,000 files, so nothing was reviewed.\n\
          Check that the base is the right one, or split the change.",
     );
 
 /// The server could not finish a review.
-pub const REVIEW_ABANDONED: ReasonCode =
+pub(crate) const REVIEW_ABANDONED: ReasonCode =
     ReasonCode::new("review_abandoned", Error, "The server could not finish a review.").explained(
         "Each of its tries failed, for example because git could not fetch the change.\n\
          Not even the rules have decided, so no approval opens the gate.\n\
@@ -61,14 +61,14 @@ pub const MODEL_FINDING: ReasonCode =
     );
 
 /// The model rates the change as risky.
-pub const MODEL_RISK_HIGH: ReasonCode =
+pub(crate) const MODEL_RISK_HIGH: ReasonCode =
     ReasonCode::new("model_risk_high", Yellow, "The model rates the change as risky.").explained(
         "The model answered `risk_level: high`: a mistake here would do much harm, \
          whether or not it found one.\nHave a human read the change.",
     );
 
 /// The model has a security concern.
-pub const MODEL_SECURITY_CONCERN: ReasonCode =
+pub(crate) const MODEL_SECURITY_CONCERN: ReasonCode =
     ReasonCode::new("model_security_concern", Yellow, "The model has a security concern.")
         .explained(
             "The model named a concern about security, or text in the change that tries to steer \
@@ -76,7 +76,7 @@ pub const MODEL_SECURITY_CONCERN: ReasonCode =
         );
 
 /// The model advises caution or changes.
-pub const MODEL_RECOMMENDATION: ReasonCode =
+pub(crate) const MODEL_RECOMMENDATION: ReasonCode =
     ReasonCode::new("model_recommendation", Green, "The model advises caution or changes.")
         .explained(
             "Models are cautious by habit, so a recommendation alone is a hint.\n\
@@ -98,7 +98,7 @@ pub const CONTEXT_INCOMPLETE: ReasonCode = ReasonCode::new(
 );
 
 /// The model got less context than configured.
-pub const CONTEXT_REDUCED: ReasonCode =
+pub(crate) const CONTEXT_REDUCED: ReasonCode =
     ReasonCode::new("context_reduced", Green, "The model got less context than configured.")
         .explained(
             "The prompt was above `[llm] max_input_tokens`, or the provider found it too long.\n\
@@ -107,7 +107,7 @@ pub const CONTEXT_REDUCED: ReasonCode =
         );
 
 /// The cheap model's selection was unusable.
-pub const EXCERPT_SELECTION_FAILED: ReasonCode = ReasonCode::new(
+pub(crate) const EXCERPT_SELECTION_FAILED: ReasonCode = ReasonCode::new(
     "excerpt_selection_failed",
     Green,
     "The cheap model's selection was unusable.",
@@ -118,21 +118,21 @@ pub const EXCERPT_SELECTION_FAILED: ReasonCode = ReasonCode::new(
 );
 
 /// A budget did not admit a call.
-pub const BUDGET_EXHAUSTED: ReasonCode =
+pub(crate) const BUDGET_EXHAUSTED: ReasonCode =
     ReasonCode::new("budget_exhausted", Yellow, "A budget did not admit a call.").explained(
         "The call would have overdrawn a limit of `[budget]`, so a part of the review is missing.\n\
          Have a human review the change, or review it again when there is money.",
     );
 
 /// The judge could not rate a finding.
-pub const FINDING_NOT_JUDGED: ReasonCode =
+pub(crate) const FINDING_NOT_JUDGED: ReasonCode =
     ReasonCode::new("finding_not_judged", Yellow, "The judge could not rate a finding.").explained(
         "The call failed, or a value was out of range.\n\
          That neither hides the finding nor blocks the change. Have a human check the finding.",
     );
 
 /// The judge sees a flaw in a PR document.
-pub const PR_DOC_QUALITY: ReasonCode =
+pub(crate) const PR_DOC_QUALITY: ReasonCode =
     ReasonCode::new("pr_doc_quality", Green, "The judge sees a flaw in a PR document.").explained(
         "In combined mode the judge rates each changed PR document: does it state the problem, are \
          its scenarios clear, does it match the change?\n\
@@ -140,7 +140,7 @@ pub const PR_DOC_QUALITY: ReasonCode =
     );
 
 /// The model reads a defect from the reports of the checks.
-pub const CHECK_CRITICAL: ReasonCode =
+pub(crate) const CHECK_CRITICAL: ReasonCode =
     ReasonCode::new("check_critical", Orange, "The model reads a defect from the checks' reports.")
         .explained(
             "The model gets the reports and what the rules found in them, and may add findings.\n\

@@ -1,5 +1,8 @@
 //! The layered config: defaults, the repository's file, the host's file and its table for one
 //! repository.
+//!
+//! A [`Config`] shows the sections that a repository may set. The host-only ones are written as
+//! TOML like all others, but their Rust types are no API.
 
 mod advice;
 mod assistants;
@@ -17,36 +20,43 @@ mod spending;
 mod starter;
 mod values;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use advice::{ModelApi, UsedModel};
-pub use assistants::{Classifier, Excerpt, JudgeProvider, Select};
-pub use checks::{Checks, HostPattern, Sandboxing, SmokePlan, SmokeRequest};
+pub use checks::{Checks, HostPattern, SmokePlan, SmokeRequest};
 pub use documents::{PrDocs, Writing};
 pub use error::ConfigError;
-pub use gate::{ForgeAccess, ForgeKind, GatePolicy, MergeMethod, PathReviewers};
-pub use inspect::{DeadPattern, Origin, Setting, schema};
-pub use layer::StrayKey;
-pub use layers::{HostConfig, RepositoryConfig};
-pub use models::{Engine, Llm, Mode, Provider};
+pub use internal::*;
+pub use layers::HostConfig;
 pub use policy::{ChangeKinds, Paths, ReviewPolicy, Size};
-pub use server::Serving;
-pub use spending::{Budget, Caching, Recording};
-pub use starter::starter;
-pub use values::{BaseUrl, EnvName};
+
+/// What only [`crate::internal`] shows.
+pub(crate) mod internal {
+    pub use super::advice::{ModelApi, UsedModel};
+    pub use super::assistants::{Classifier, Excerpt, JudgeProvider, Select};
+    pub use super::checks::Sandboxing;
+    pub use super::gate::{ForgeAccess, ForgeKind, GatePolicy, MergeMethod, PathReviewers};
+    pub use super::inspect::{DeadPattern, Origin, Setting, schema};
+    pub use super::layer::StrayKey;
+    pub use super::layers::RepositoryConfig;
+    pub use super::models::{Engine, Llm, Mode, Provider};
+    pub use super::server::Serving;
+    pub use super::spending::{Budget, Caching, Recording};
+    pub use super::starter::starter;
+    pub use super::values::*;
+
+    /// A larger config is refused.
+    pub const MAX_BYTES: usize = 1 << 20;
+
+    /// How much of a config's file to read: UTF-16 shrinks by half, and must not come out as a cut,
+    /// valid file.
+    pub const MAX_FILE_BYTES: usize = 2 * MAX_BYTES + 4;
+}
 
 /// The name of a repository's own config, at its top level.
 pub const REPOSITORY_FILE: &str = ".werkrevisor.toml";
-
-/// A larger config is refused.
-pub const MAX_BYTES: usize = 1 << 20;
-
-/// How much of a config's file to read: UTF-16 shrinks by half, and must not come out as a cut,
-/// valid file.
-pub const MAX_FILE_BYTES: usize = 2 * MAX_BYTES + 4;
 
 /// The config of werkrevisor.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -68,24 +78,34 @@ pub struct Config {
     /// What runs in the sandbox.
     pub checks: Checks,
     /// Who reviews. Host-only.
+    #[doc(hidden)]
     pub engine: Engine,
     /// The review model. Host-only.
+    #[doc(hidden)]
     pub llm: Llm,
     /// The judge of the model's findings. Host-only.
+    #[doc(hidden)]
     pub classifier: Classifier,
     /// How excerpts of large files are chosen. Host-only.
+    #[doc(hidden)]
     pub excerpt: Excerpt,
     /// What reviews may cost. Host-only.
+    #[doc(hidden)]
     pub budget: Budget,
     /// Where answers are kept. Host-only.
+    #[doc(hidden)]
     pub cache: Caching,
     /// Where reviews are recorded. Host-only.
+    #[doc(hidden)]
     pub usage: Recording,
     /// The box that a change runs in. Host-only.
+    #[doc(hidden)]
     pub sandbox: Sandboxing,
     /// Who approves, and what the bot may do. Host-only.
+    #[doc(hidden)]
     pub gate: GatePolicy,
     /// The server. Host-only.
+    #[doc(hidden)]
     pub server: Serving,
 }
 
@@ -99,6 +119,12 @@ impl Config {
             &mut self.server.data_dir,
         ];
         single.into_iter().flatten().chain(&mut self.sandbox.toolchains)
+    }
+
+    /// The same config, with its paths relative to `location`.
+    fn located(mut self, location: &Location) -> Self {
+        self.paths_mut().for_each(|path| *path = location.resolve(path));
+        self
     }
 
     /// The first key that does not fit the others, with what is wrong.
@@ -137,6 +163,23 @@ impl Config {
                 "a budget needs prices; set [{section}] input_usd_per_mtok and output_usd_per_mtok"
             ),
         ))
+    }
+}
+
+/// What the paths of a host config are relative to. The default leaves them as they are.
+#[derive(Clone, Debug, Default)]
+struct Location {
+    folder: PathBuf,
+    /// What `~` stands for.
+    home: Option<PathBuf>,
+}
+
+impl Location {
+    fn resolve(&self, path: &Path) -> PathBuf {
+        match (path.strip_prefix("~"), &self.home) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => self.folder.join(path),
+        }
     }
 }
 

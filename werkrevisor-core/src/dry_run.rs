@@ -12,7 +12,7 @@ pub use reverts::Footprint;
 use crate::{CommitId, Reason, RepoPath, Review, Verdict};
 
 /// How many commits have each colour. Every colour is present.
-pub type Counts = BTreeMap<Verdict, usize>;
+pub(crate) type Counts = BTreeMap<Verdict, usize>;
 
 /// One commit of the history, reviewed against its first parent.
 #[derive(Clone, Debug)]
@@ -49,59 +49,55 @@ pub struct Skipped {
 
 /// The result of a dry run. Serialized, it is the JSON report.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct DryRun {
     /// The version of the JSON format.
-    pub schema: u32,
+    pub(crate) schema: u32,
     /// How many commits have each colour.
-    pub counts: Counts,
+    pub(crate) counts: Counts,
     /// The review of each commit, newest first.
-    pub reviews: Vec<Review>,
+    pub(crate) reviews: Vec<Review>,
     /// The commits that could not be replayed.
-    pub skipped: Vec<Skipped>,
+    pub(crate) skipped: Vec<Skipped>,
     /// The commits that are worse than YELLOW.
     #[serde(skip)]
     pub(crate) blocked: Vec<(Titled, Reason)>,
     /// The GREEN commits that a later one reverted.
-    pub reverted: Vec<Reverted>,
+    pub(crate) reverted: Vec<Reverted>,
     /// The same history under a second config.
-    pub compare: Option<Compared>,
+    pub(crate) compare: Option<Compared>,
 }
 
 /// A GREEN commit that turned out to be wrong.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Reverted {
+pub(crate) struct Reverted {
     /// The commit.
     #[serde(flatten)]
-    pub commit: Titled,
+    pub(crate) commit: Titled,
     /// The commit that reverted it.
-    pub by: CommitId,
+    pub(crate) by: CommitId,
 }
 
 /// The history under a second config.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Compared {
+pub(crate) struct Compared {
     /// How many commits have each colour then.
-    pub counts: Counts,
+    pub(crate) counts: Counts,
     /// The commits whose colour differs.
-    pub changes: Vec<ColourChange>,
+    pub(crate) changes: Vec<ColourChange>,
 }
 
 /// A commit whose colour depends on the config.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct ColourChange {
+pub(crate) struct ColourChange {
     /// The commit.
     #[serde(flatten)]
-    pub commit: Titled,
+    pub(crate) commit: Titled,
     /// Its colour under the first config.
-    pub from: Verdict,
+    pub(crate) from: Verdict,
     /// Its colour under the second.
-    pub to: Verdict,
+    pub(crate) to: Verdict,
     /// The codes of the reasons that only one of the two gives.
-    pub codes: Vec<String>,
+    pub(crate) codes: Vec<String>,
 }
 
 impl DryRun {

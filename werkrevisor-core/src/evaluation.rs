@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// A finding may miss the lines of a defect by this many.
-pub const SLACK_LINES: u32 = 3;
+pub(crate) const SLACK_LINES: u32 = 3;
 
 /// The result of an evaluation. Serialized, it is the JSON report.
 #[derive(Clone, Debug, Serialize)]
@@ -21,13 +21,13 @@ pub struct Evaluation<T: Trial> {
     /// The version of the JSON format.
     pub schema: u32,
     /// The names of the configs. Trials and totals are in this order.
-    pub configs: Vec<String>,
+    pub(crate) configs: Vec<String>,
     /// The commits, in the order of the list.
     pub commits: Vec<Case<T>>,
     /// The sums for each config.
-    pub totals: Vec<T::Total>,
+    pub(crate) totals: Vec<T::Total>,
     /// The commits that could not be replayed.
-    pub skipped: Vec<SkippedCase>,
+    pub(crate) skipped: Vec<SkippedCase>,
 }
 
 impl<T: Trial> Evaluation<T> {
@@ -83,7 +83,7 @@ pub struct ReviewTrial {
     /// What kept the review from completing.
     pub cause: Option<String>,
     /// What a complete review found. Any other has no score, rather than one of zero.
-    pub score: Option<Score>,
+    pub(crate) score: Option<Score>,
     /// What it cost.
     pub cost_usd: Usd,
     /// How long it took.
@@ -94,12 +94,11 @@ pub struct ReviewTrial {
 
 /// The findings of a review, held against the known defects.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Score {
+pub(crate) struct Score {
     /// For each defect, the colour of the finding that names it; none if it was missed.
-    pub found: Vec<Option<Verdict>>,
+    pub(crate) found: Vec<Option<Verdict>>,
     /// The findings of any severity that found no known defect.
-    pub other_findings: usize,
+    pub(crate) other_findings: usize,
 }
 
 /// The sum of one config's reviews.
@@ -107,19 +106,19 @@ pub struct Score {
 #[non_exhaustive]
 pub struct ReviewTotal {
     /// The known defects that were found.
-    pub found: usize,
+    pub(crate) found: usize,
     /// The known defects of the complete reviews.
-    pub known: usize,
+    pub(crate) known: usize,
     /// The other findings of those.
-    pub other_findings: usize,
+    pub(crate) other_findings: usize,
     /// The commits without a complete review.
-    pub not_reviewed: usize,
+    pub(crate) not_reviewed: usize,
     /// The reviews with an answer from the cache.
-    pub cached: usize,
+    pub(crate) cached: usize,
     /// What all reviews cost.
-    pub cost_usd: Usd,
+    pub(crate) cost_usd: Usd,
     /// How long they took.
-    pub milliseconds: u64,
+    pub(crate) milliseconds: u64,
 }
 
 impl ReviewTrial {
@@ -169,7 +168,7 @@ impl Score {
     }
 
     /// How many defects were found.
-    pub fn found_count(&self) -> usize {
+    pub(crate) fn found_count(&self) -> usize {
         self.found.iter().flatten().count()
     }
 }
@@ -213,11 +212,11 @@ impl Trial for ReviewTrial {
 #[non_exhaustive]
 pub struct PromptTrial {
     /// Whether the rules stop the commit, so that a review would not send these prompts.
-    pub stopped: bool,
+    pub(crate) stopped: bool,
     /// The size of all its prompts.
-    pub bytes: usize,
+    pub(crate) bytes: usize,
     /// For each defect, whether they show all of its context; none if it names no context.
-    pub context_shown: Vec<Option<bool>>,
+    pub(crate) context_shown: Vec<Option<bool>>,
 }
 
 /// The sum of one config's prompts.
@@ -225,13 +224,13 @@ pub struct PromptTrial {
 #[non_exhaustive]
 pub struct PromptTotal {
     /// The defects whose context is shown.
-    pub context_shown: usize,
+    pub(crate) context_shown: usize,
     /// The defects that name a context.
-    pub context_named: usize,
+    pub(crate) context_named: usize,
     /// The size of the prompts of their commits.
-    pub bytes_where_named: usize,
+    pub(crate) bytes_where_named: usize,
     /// The size of all prompts.
-    pub bytes: usize,
+    pub(crate) bytes: usize,
 }
 
 impl PromptTrial {

@@ -150,7 +150,7 @@ impl Judgment {
     }
 
     /// The colour of a medium or high finding with this judgment, under these two thresholds.
-    pub fn colour(self, real_min: f64, severity_min: f64) -> Verdict {
+    pub(crate) fn colour(self, real_min: f64, severity_min: f64) -> Verdict {
         if self.severity < severity_min {
             Verdict::Green
         } else if self.real >= real_min {

@@ -1,6 +1,6 @@
 //! The gate: from a review and the state of a pull request to what is done there.
 //!
-//! [`plan`] decides and is pure. [`Gate::run`] gathers the facts, has the change reviewed where
+//! `plan` decides and is pure. [`Gate::run`] gathers the facts, has the change reviewed where
 //! that is due, and applies plans until one is empty.
 
 mod abandoned;
@@ -23,8 +23,8 @@ mod wording;
 
 use async_trait::async_trait;
 
-pub use facts::Facts;
-pub use plan::{Plan, plan};
+use facts::Facts;
+use plan::{Plan, plan};
 pub use position::{Decided, Decision, HostApproval, HostWord, Position, Stage};
 pub(crate) use ruling::reason_key;
 pub use run::{Gate, GateError, GateRun, Trigger};
@@ -35,7 +35,7 @@ use crate::Verdict::Yellow;
 use crate::forge::PullRequest;
 
 /// An approver lifted a RED reason.
-pub const LIFTED: ReasonCode = ReasonCode::new("lifted", Yellow, "An approver lifted a RED reason.").explained(
+pub(crate) const LIFTED: ReasonCode = ReasonCode::new("lifted", Yellow, "An approver lifted a RED reason.").explained(
     "With the comment `/werkrevisor lift <reason>`, an approver takes responsibility for what a rule found.\n\
      The review is then completed, with the checks run anew, and decided again, and the change still needs an approval.\n\
      A lift carries over to a new head with the same patch and base branch, and covers no new RED.",

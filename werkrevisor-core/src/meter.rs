@@ -32,7 +32,14 @@ pub struct Spent {
 /// A ledger that cannot be read. No call is paid for then.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct LedgerError(pub String);
+pub struct LedgerError(String);
+
+impl LedgerError {
+    /// `message` names the cause and the way out.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}
 
 /// Counts the calls of one review, and admits a further one only within the budget.
 #[derive(Default)]

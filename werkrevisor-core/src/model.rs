@@ -8,12 +8,49 @@ use serde::{Deserialize, Serialize};
 
 use crate::checks::{CheckReport, Probe, Remark};
 use crate::masked::Masked;
+use crate::redact::redact_in_place;
 use crate::{
-    DiffOnly, FileChange, Finding, Meter, Note, ReadError, Redactor, RepoPath, Severity, Side,
-    Source, Subject,
+    DiffOnly, FileChange, Finding, MAX_FILE_BYTES, Meter, Note, ReadError, Redactor, RepoPath,
+    Severity, Side, Snapshot, Source, Subject,
 };
 
 /// Has a model review a change.
+///
+/// A client sends only redacted text, and reports what it showed: an unseen file is never GREEN.
+///
+/// ```
+/// use std::sync::Arc;
+/// use werkrevisor_core::{
+///     Change, DiffOnly, ModelAnswer, ModelClient, ModelReport, ReviewRequest, Seen, Verdict,
+///     async_trait,
+/// };
+///
+/// /// Stands in for a model that takes every `eval` for a risk.
+/// struct Wary;
+///
+/// #[async_trait]
+/// impl ModelClient for Wary {
+///     async fn review(&self, request: &ReviewRequest<'_>) -> ModelReport {
+///         let (mut report, mut answer) = (ModelReport::default(), ModelAnswer::default());
+///         for file in request.subject.files().filter(|file| file.needs_model()) {
+///             let mut added = request.redacted(file.change()).added_lines();
+///             answer.high_risk |= added.any(|(_, text)| text.contains("eval("));
+///             report.seen.insert(file.path.clone(), Seen::Diff);
+///         }
+///         report.answers.push(answer);
+///         report
+///     }
+/// }
+///
+#[doc = example_reviewer!()]
+/// # futures_util::FutureExt::now_or_never(async {
+/// let reviewer = reviewer.with_model(Arc::new(Wary));
+/// let change = Change::from_diff("--- a/x.py\n+++ b/x.py\n@@ -1 +1 @@\n-int(x)\n+eval(x)\n")?;
+/// let review = reviewer.complete(reviewer.screen(change, Arc::new(DiffOnly))).await;
+/// assert_eq!((review.verdict, &*review.reasons[0].code), (Verdict::Yellow, "model_risk_high"));
+/// # Ok::<(), werkrevisor_core::DiffError>(())
+/// # }).unwrap().unwrap();
+/// ```
 #[async_trait]
 pub trait ModelClient: Send + Sync {
     /// Reviews the change. A failure is a part of the report, beside what did succeed.
@@ -63,12 +100,19 @@ impl<'a> ReviewRequest<'a> {
         self.masked().get(file)
     }
 
-    /// `text`, which is the whole of `file` at the head, without secrets.
-    pub fn redacted_head(&self, file: crate::File<'_>, text: String) -> String {
-        // Masking the diff has searched it already.
-        let is_clean =
-            file.needs_model() && !file.hunks().is_empty() && !self.masked().covers(&file);
-        if is_clean { text } else { self.redactor.redact(&text).into_owned() }
+    /// The whole text of `path` at the head, without secrets.
+    ///
+    /// # Errors
+    ///
+    /// The [readable source](Self::readable_source) does not have it.
+    pub fn redacted_head(&self, path: &RepoPath) -> Result<String, ReadError> {
+        // Masking the diff has read and searched most changed files already.
+        if let Some(text) = self.masked().take_head(path).filter(|_| !self.holds_secret) {
+            return Ok(text);
+        }
+        let mut text = self.readable_source().read_one(Snapshot::Head, path, MAX_FILE_BYTES)?;
+        redact_in_place(&mut text, self.redactor);
+        Ok(text)
     }
 
     pub(crate) fn masked(&self) -> &'a Masked {
@@ -103,6 +147,7 @@ pub struct ModelReport {
 
 /// What the model gets when the prompt with full files is too large. A later variant is less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Reduction {
     /// Excerpts with the fixed window.
     FixedWindow,
@@ -161,6 +206,7 @@ pub struct ModelAnswer {
 /// The model's advice on merging. A later variant is more cautious.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Recommendation {
     /// Nothing stands against it.
     #[default]

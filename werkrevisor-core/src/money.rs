@@ -16,6 +16,7 @@ pub struct Usd(u64);
 /// A number that is no amount of money.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("expected an amount of US dollars from 0 to 1000000")]
+#[non_exhaustive]
 pub struct InvalidAmount;
 
 impl Usd {

@@ -30,6 +30,7 @@ impl PathList {
     }
 
     /// All patterns.
+    #[doc(hidden)]
     pub fn globs(&self) -> impl Iterator<Item = &Glob> {
         self.layers.iter().flatten()
     }

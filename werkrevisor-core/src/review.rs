@@ -8,6 +8,16 @@ use crate::{
 };
 
 /// The verdict on one change, with all that led to it. Serialized, it is the JSON report.
+///
+/// ```
+/// use werkrevisor_core::{Kind, Review, render};
+///
+#[doc = example_reviewer!()]
+/// let review = reviewer.review_diff("--- a/x.py\n+++ b/x.py\n@@ -1 +1 @@\n-old\n+new\n")?;
+/// assert_eq!((review.kind, review.files[0].added), (Some(Kind::Main), 1));
+/// assert_eq!(serde_json::from_str::<Review>(&render::json(&review))?, review);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Review {

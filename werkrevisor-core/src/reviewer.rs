@@ -14,6 +14,7 @@ pub use screening::Screening;
 
 use crate::checks::{CheckRule, CheckRunner};
 use crate::config::HostConfig;
+use crate::masked::mask_quoted_lines;
 use crate::place::Placer;
 use crate::redact::WithOwnSecrets;
 use crate::{
@@ -22,6 +23,20 @@ use crate::{
 };
 
 /// Reviews the changes of one repository.
+///
+/// [`screen`](Self::screen) runs the rules. From there, [`Screening::into_review`] concludes at
+/// once, and [`complete`](Self::complete) awaits the checks, the model and the judge.
+///
+/// ```
+/// use std::sync::Arc;
+/// use werkrevisor_core::{Change, DiffOnly, ModelReview};
+///
+#[doc = example_reviewer!()]
+/// let change = Change::from_diff("--- a/x.py\n+++ b/x.py\n@@ -1 +1 @@\n-old\n+new\n")?;
+/// let review = reviewer.screen(change, Arc::new(DiffOnly)).into_review();
+/// assert_eq!(review.model_review, ModelReview::RulesOnly);
+/// # Ok::<(), werkrevisor_core::DiffError>(())
+/// ```
 pub struct Reviewer {
     host: HostConfig,
     rules: Vec<Box<dyn Rule>>,
@@ -141,6 +156,9 @@ impl Reviewer {
         outcome.extend(subject.files().filter_map(coverage::unreadable_for_rules));
         for rule in &self.rules {
             rule.check(&subject, &mut outcome);
+        }
+        if outcome.holds_secret {
+            mask_quoted_lines(&mut outcome.reasons, subject.change(), &*source, &*self.redactor);
         }
         Screening::new(subject, source, self.redactor.clone(), outcome)
     }

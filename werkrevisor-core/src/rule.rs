@@ -3,6 +3,31 @@
 use crate::{File, Reason, ReasonCode, RepoPath, Side, Subject};
 
 /// A deterministic check of a change. Only a rule can give RED.
+///
+/// ```
+/// use werkrevisor_core::{FileStatus, Outcome, ReasonCode, Rule, Subject, Verdict};
+///
+/// const GONE: ReasonCode = ReasonCode::new("file_deleted", Verdict::Yellow, "A file is gone.");
+///
+/// struct Deletions;
+///
+/// impl Rule for Deletions {
+///     fn check(&self, subject: &Subject, outcome: &mut Outcome) {
+///         let deleted = subject.files().filter(|file| file.status == FileStatus::Deleted);
+///         outcome.extend(deleted.map(|file| GONE.reason("is deleted").at(&file.path)));
+///     }
+///
+///     fn codes(&self) -> &'static [ReasonCode] {
+///         &[GONE]
+///     }
+/// }
+///
+#[doc = example_reviewer!()]
+/// let diff = "--- a/x.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-old\n";
+/// let review = reviewer.with_rule(Deletions).review_diff(diff)?;
+/// assert!(review.reasons[0].is(&GONE));
+/// # Ok::<(), werkrevisor_core::DiffError>(())
+/// ```
 pub trait Rule: Send + Sync {
     /// Looks at `subject` and adds what it finds to `outcome`.
     ///

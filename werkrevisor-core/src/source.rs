@@ -54,11 +54,39 @@ pub enum ReadError {
 /// Lists and reads the files of the repository that a change belongs to.
 ///
 /// The repository is local, so the calls are synchronous and rules need no async runtime.
+///
+/// ```
+/// use std::sync::Arc;
+/// use werkrevisor_core::{Change, ReadError, RepoPath, Snapshot, Source};
+///
+/// /// A repository with one file, which no change touches.
+/// struct OneFile(RepoPath, &'static str);
+///
+/// impl Source for OneFile {
+///     fn list(&self, _: Snapshot) -> Result<Vec<RepoPath>, ReadError> {
+///         Ok(vec![self.0.clone()])
+///     }
+///
+///     fn read(&self, _: Snapshot, paths: &[&RepoPath], max_bytes: usize) -> Vec<Result<String, ReadError>> {
+///         let read = |path: &&RepoPath| match self.1 {
+///             _ if **path != self.0 => Err(ReadError::NotFound),
+///             text if text.len() > max_bytes => Err(ReadError::TooLarge { max_bytes }),
+///             text => Ok(text.to_owned()),
+///         };
+///         paths.iter().map(read).collect()
+///     }
+/// }
+///
+#[doc = example_reviewer!()]
+/// let source = OneFile(".werkrevisor.toml".into(), "review.max_findings = 9");
+/// let review = reviewer.screen(Change::default(), Arc::new(source)).into_review();
+/// assert_eq!(review.max_findings, 9);
+/// ```
 pub trait Source: Send + Sync {
     /// The paths of all regular and executable files in `snapshot`.
     fn list(&self, snapshot: Snapshot) -> Result<Vec<RepoPath>, ReadError>;
 
-    /// The text of each of `paths`, in their order, decoded by [`crate::text::decode`].
+    /// The text of each of `paths`, in their order. Read bytes that are no UTF-8 as Latin-1.
     fn read(
         &self,
         snapshot: Snapshot,
@@ -91,6 +119,7 @@ pub trait Source: Send + Sync {
 
 /// One entry of a snapshot.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct TreeFile<'a> {
     /// Its path. Whoever made the tree chose it, so it may hold `..`.
     pub path: &'a RepoPath,
@@ -98,6 +127,13 @@ pub struct TreeFile<'a> {
     pub mode: FileMode,
     /// Its content, the target of a symbolic link, or nothing for a submodule.
     pub bytes: &'a [u8],
+}
+
+impl<'a> TreeFile<'a> {
+    /// The entry at `path`.
+    pub fn new(path: &'a RepoPath, mode: FileMode, bytes: &'a [u8]) -> Self {
+        Self { path, mode, bytes }
+    }
 }
 
 /// The source of a bare diff: it has no files.

@@ -81,6 +81,7 @@ impl Subject {
     }
 
     /// The keys without effect in the base branch's config, or why all of it is unusable.
+    #[doc(hidden)]
     pub fn base_config(&self) -> Result<&[StrayKey], &ConfigError> {
         self.base_config.as_ref().map(RepositoryConfig::stray_keys)
     }
@@ -170,7 +171,7 @@ impl<'a> File<'a> {
     }
 
     /// Whether it needs no review by a model: a lock file, an image, a font or a generated file.
-    pub fn is_exempt(self) -> bool {
+    pub(crate) fn is_exempt(self) -> bool {
         let generated = &self.config.paths.generated;
         let is_link = self.has_mode(FileMode::Symlink) || self.has_mode(FileMode::Submodule);
         let by_name = || self.names().all(|p| builtin::is_lock_file(p) || generated.contains(p));

@@ -2,8 +2,7 @@
 
 use werkrevisor_core::config::Select;
 use werkrevisor_core::{
-    File, FileChange, FileStatus, Kind, MAX_FILE_BYTES, ReadError, Reduction, RepoPath,
-    ReviewRequest, Seen, Snapshot,
+    File, FileChange, FileStatus, Kind, ReadError, Reduction, RepoPath, ReviewRequest, Seen,
 };
 
 use crate::line_set::LineSet;
@@ -64,11 +63,9 @@ impl<'a> Context<'a> {
         let mut context = Self::of_diff(request);
         let Self { files, unreadable, .. } = &mut context;
         let mut wanted: Vec<_> = files.iter_mut().filter(|it| has_more_to_show(it.file)).collect();
-        let paths: Vec<_> = wanted.iter().map(|it| &it.file.change().path).collect();
-        let texts = request.readable_source().read(Snapshot::Head, &paths, MAX_FILE_BYTES);
-        for (material, text) in wanted.iter_mut().zip(texts) {
-            match text {
-                Ok(text) => material.text = Some(request.redacted_head(material.file, text)),
+        for material in &mut wanted {
+            match request.redacted_head(&material.file.path) {
+                Ok(text) => material.text = Some(text),
                 Err(error @ ReadError::Failed(_)) => {
                     unreadable.push((material.file.path.clone(), error))
                 }

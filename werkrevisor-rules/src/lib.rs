@@ -49,6 +49,8 @@
 //!
 //! With a [`Source`], the rules also read whole files and the repository's own config.
 //! The ports of a model, a judge and a runner of checks are in [`werkrevisor_core`].
+//!
+//! What this documentation shows keeps working in later releases. What it hides is no API.
 
 mod change_kind;
 mod checks;
@@ -78,8 +80,13 @@ pub use werkrevisor_core::{
     BinaryFormat, Change, CommitChange, CommitId, Content, DiffError, DiffOnly, File, FileChange,
     FileMode, FileStatus, History, HistoryGap, Hunk, InputLimit, Kind, Line, LineEnding, LineKind,
     ModelReview, Outcome, ReadError, Reason, ReasonCode, Redactor, RepoPath, Review, ReviewedFile,
-    Reviewer, Rule, Screening, Side, Snapshot, Source, Subject, Verdict, codes, config, render,
+    Reviewer, Rule, Screening, Side, Snapshot, Source, Subject, Verdict, config, render,
 };
+
+/// Runs the Rust blocks of the manual's page. The file is a link, which packaging resolves.
+#[cfg(doctest)]
+#[doc = include_str!("../embedding.md")]
+struct Manual;
 
 /// A reviewer with all built-in rules and neither a model nor a runner of checks.
 pub fn reviewer(host: HostConfig) -> Reviewer {
@@ -91,7 +98,8 @@ pub fn reason_codes() -> Vec<ReasonCode> {
     reviewer(HostConfig::default()).codes()
 }
 
-/// A message without secrets, and with no control character but the line break.
+/// A message without secrets, and with no control character but the line break. It is no API.
+#[doc(hidden)]
 pub fn fit_for_terminal(message: &str) -> String {
     SecretRedactor.redact(message).lines().map(text::printable).collect::<Vec<_>>().join("\n")
 }

@@ -65,3 +65,34 @@ fn a_secret_that_an_own_rule_quotes_is_in_no_report() {
         assert!(report.contains("TODO rotate") && !report.contains(&random), "{report}");
     }
 }
+
+/// Quotes each added line that is long.
+struct LongLines;
+
+impl Rule for LongLines {
+    fn check(&self, subject: &Subject, outcome: &mut Outcome) {
+        const LONG: ReasonCode = ReasonCode::new("long_line", Verdict::Green, "A line is long.");
+        for file in subject.files() {
+            for (line, text) in file.added_lines().filter(|(_, text)| text.len() > 60) {
+                outcome.report(LONG.reason(format!("long: {text}")).at(&file.path).on_line(line));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_quoted_line_from_the_middle_of_a_private_key_is_redacted() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let body = [(); 12].map(|()| (0..64).map(|_| random.alphanumeric()).collect::<String>());
+    let edge = |word| format!("-----{word} RSA PRIVATE KEY-----");
+    let diff = format!(
+        "--- /dev/null\n+++ b/key\n@@ -0,0 +1,14 @@\n+{}\n+{}\n+{}\n",
+        edge("BEGIN"),
+        body.join("\n+"),
+        edge("END")
+    );
+    let review = reviewer(HostConfig::default()).with_rule(LongLines).review_diff(diff).unwrap();
+    let json = render::json(&review);
+    assert_eq!(json.matches("long: ").count(), body.len());
+    assert!(!body.iter().any(|line| json.contains(line)), "{json}");
+}

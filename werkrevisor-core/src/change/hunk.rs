@@ -64,6 +64,7 @@ impl Hunk {
     }
 
     /// All lines with their markers as one text, for a quick search before [`Hunk::lines`].
+    #[doc(hidden)]
     pub fn body(&self) -> &str {
         &self.body
     }

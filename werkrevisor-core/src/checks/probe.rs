@@ -32,6 +32,7 @@ impl Probe {
 /// What a probe's claim is about.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ProbeAim {
     /// The change brings the expected answer about.
     #[default]

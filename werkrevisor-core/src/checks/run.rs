@@ -204,15 +204,3 @@ pub enum Standing {
     /// Any other. Nothing reached it.
     Unknown,
 }
-
-/// Three lines of what a failed command printed, from the first that speaks of an error.
-///
-/// There are none if no line does.
-pub fn gist(output: &str) -> Vec<&str> {
-    const NPM: [&str; 2] = ["npm error", "npm ERR!"];
-    let marks = ["error:", "error[", "Error:", "ERROR:", "[ERROR]"].iter().chain(&NPM);
-    let lines = output.lines().filter(|line| {
-        !line.trim().is_empty() && !line.starts_with('>') && !NPM.contains(&line.trim())
-    });
-    lines.skip_while(|line| !marks.clone().any(|mark| line.contains(mark))).take(3).collect()
-}

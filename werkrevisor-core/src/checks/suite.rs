@@ -105,9 +105,17 @@ pub struct Coverage {
 
 /// The added lines of one file that no test ran.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Uncovered {
     /// The file.
     pub path: RepoPath,
     /// The lines at the head, in order.
     pub lines: Vec<u32>,
+}
+
+impl Uncovered {
+    /// These `lines` of the file at `path`.
+    pub fn new(path: RepoPath, lines: Vec<u32>) -> Self {
+        Self { path, lines }
+    }
 }

@@ -29,6 +29,7 @@ pub enum ModelApi {
 
 impl Config {
     /// The models that a review under this config may call.
+    #[doc(hidden)]
     pub fn used_models(&self) -> Vec<UsedModel> {
         let mode = self.engine.mode;
         let judge = match self.classifier.provider {
@@ -50,11 +51,13 @@ impl HostConfig {
     /// A warning for each setting that has no effect or is a risk.
     ///
     /// A config with a `[server]` key is taken to be a server's.
+    #[doc(hidden)]
     pub fn advice(&self) -> Vec<Check> {
         self.warnings(self.layer().entries.keys().any(|key| key.section == SERVER))
     }
 
-    /// The [advice](Self::advice) for a server, which may run without any `[server]` key.
+    /// The advice for a server, which may run without any `[server]` key.
+    #[doc(hidden)]
     pub fn advice_for_server(&self) -> Vec<Check> {
         self.warnings(true)
     }

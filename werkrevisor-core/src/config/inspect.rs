@@ -62,6 +62,7 @@ pub struct DeadPattern {
 
 impl HostConfig {
     /// Every key of the config for a repository with this file.
+    #[doc(hidden)]
     pub fn settings(&self, repository: &RepositoryConfig) -> Result<Vec<Setting>, ConfigError> {
         let host_alone = flatten(self.config());
         let settings = flatten(&self.over(repository)?).into_iter().zip(host_alone);
@@ -84,6 +85,7 @@ impl HostConfig {
     }
 
     /// The patterns of all layers that match none of the repository's `files`.
+    #[doc(hidden)]
     pub fn dead_patterns(
         &self,
         repository: &RepositoryConfig,

@@ -79,7 +79,7 @@ pub(super) struct Entry {
 #[non_exhaustive]
 pub struct StrayKey {
     /// The key, or the section if all of that is stray.
-    pub name: String,
+    pub(super) name: String,
     /// The line where it stands.
     pub line: u32,
     /// What is wrong with it, and the way out.

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::layer::{FORGES, Key, Layer, REPOSITORIES, Reader};
-use super::{Config, ConfigError, ForgeAccess, Origin, REPOSITORY_FILE, StrayKey};
+use super::{Config, ConfigError, ForgeAccess, Location, Origin, REPOSITORY_FILE, StrayKey};
 use crate::text;
 
 /// A repository's own `.werkrevisor.toml`.
@@ -42,12 +42,28 @@ impl RepositoryConfig {
 }
 
 /// The operator's config. Its default is the rules alone.
+///
+/// ```
+/// use werkrevisor_core::config::HostConfig;
+///
+/// let host: HostConfig = r#"
+///     size.max_files = 10
+///     repositories."team/shop".size.max_files = 50
+/// "#.parse()?;
+/// assert_eq!(host.config().size.max_files, 10);
+/// assert_eq!(host.for_repository("team/shop").config().size.max_files, 50);
+///
+/// let error = "size.maxfiles = 10".parse::<HostConfig>().unwrap_err();
+/// assert!(error.to_string().contains("the nearest key is [size] max_files"));
+/// # Ok::<(), werkrevisor_core::config::ConfigError>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct HostConfig {
     general: Resolved,
     /// By the repository's name in lower case, each with the general layer below it.
     repositories: BTreeMap<String, Resolved>,
     forges: Vec<ForgeAccess>,
+    location: Location,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -58,7 +74,27 @@ struct Resolved {
 
 impl HostConfig {
     /// Reads the text of `file`. An unknown key is an error, like a wrong value.
+    ///
+    /// # Errors
+    ///
+    /// The text is no valid config. The error names `file` and the line.
     pub fn parse(file: &str, text: &str) -> Result<Self, ConfigError> {
+        Self::read(file, text, Location::default())
+    }
+
+    /// Reads the `bytes` of the file at `path`. Its paths are relative to that, and `~` is `home`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`HostConfig::parse`].
+    pub fn from_file(path: &Path, bytes: &[u8], home: Option<&Path>) -> Result<Self, ConfigError> {
+        let bytes = text::without_byte_order_mark(bytes);
+        let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        let location = Location { folder, home: home.map(Path::to_owned) };
+        Self::read(&path.display().to_string(), &text::decode(&bytes), location)
+    }
+
+    fn read(file: &str, text: &str, location: Location) -> Result<Self, ConfigError> {
         let mut reader = Reader::new(file, text);
         let mut document = reader.document()?;
         let tables = document.remove(REPOSITORIES).map(|value| reader.table(REPOSITORIES, value));
@@ -78,32 +114,13 @@ impl HostConfig {
             ));
         }
         refuse_stray_keys(file, &reader.into_stray_keys())?;
-        let resolve = |(name, layer)| Ok((name, Resolved::new(file, layer)?));
+        let resolve = |(name, layer)| Ok((name, Resolved::new(file, layer, &location)?));
         Ok(Self {
             forges,
-            general: Resolved::new(file, general)?,
+            general: Resolved::new(file, general, &location)?,
             repositories: layers.into_iter().map(resolve).collect::<Result<_, _>>()?,
+            location,
         })
-    }
-
-    /// Reads the `bytes` of the file at `path`, and [locates](Self::located_in) it there.
-    pub fn from_file(path: &Path, bytes: &[u8], home: Option<&Path>) -> Result<Self, ConfigError> {
-        let bytes = text::without_byte_order_mark(bytes);
-        let config = Self::parse(&path.display().to_string(), &text::decode(&bytes))?;
-        Ok(config.located_in(path.parent().unwrap_or(Path::new("")), home))
-    }
-
-    /// The same config, with its paths relative to `folder`, and `~` standing for `home`.
-    #[must_use]
-    pub fn located_in(mut self, folder: &Path, home: Option<&Path>) -> Self {
-        let scopes = self.repositories.values_mut().chain([&mut self.general]);
-        for path in scopes.flat_map(|scope| scope.config.paths_mut()) {
-            *path = match (path.strip_prefix("~"), home) {
-                (Ok(rest), Some(home)) => home.join(rest),
-                _ => folder.join(&*path),
-            };
-        }
-        self
     }
 
     /// The host config as it applies to the repository `owner/name`.
@@ -114,6 +131,7 @@ impl HostConfig {
             general: resolved.clone(),
             repositories: BTreeMap::new(),
             forges: self.forges.clone(),
+            location: self.location.clone(),
         }
     }
 
@@ -139,13 +157,15 @@ impl HostConfig {
             &server.access_token_env,
             &server.usage_token_env,
         ];
-        let named = named.into_iter().chain(
-            self.forges.iter().flat_map(|forge| [&forge.token_env, &forge.webhook_secret_env]),
-        );
+        let named =
+            named.into_iter().chain(self.forges.iter().flat_map(|forge| {
+                [&forge.token_env, &forge.app_key_env, &forge.webhook_secret_env]
+            }));
         named.flatten().map(|name| name.as_str()).chain(USUAL)
     }
 
     /// The entries of `[[forges]]`.
+    #[doc(hidden)]
     pub fn forges(&self) -> &[ForgeAccess] {
         &self.forges
     }
@@ -156,6 +176,7 @@ impl HostConfig {
     }
 
     /// The general config, then that of each `[repositories]` table with its name.
+    #[doc(hidden)]
     pub fn scopes(&self) -> impl Iterator<Item = (Option<&str>, &Config)> {
         let tables = self.repositories.iter().map(|(name, it)| (Some(name.as_str()), &it.config));
         [(None, self.config())].into_iter().chain(tables)
@@ -165,13 +186,11 @@ impl HostConfig {
     ///
     /// The host wins, except that the lower size limit holds, and that `dangerous`, `db_schema`
     /// and `extra_instructions` add up.
-    pub fn over(&self, repository: &RepositoryConfig) -> Result<Config, ConfigError> {
+    pub(crate) fn over(&self, repository: &RepositoryConfig) -> Result<Config, ConfigError> {
         let host = &self.general.layer;
         let own = repository.layer.to_config(REPOSITORY_FILE)?;
-        let mut config = repository.layer.below(host).to_config(REPOSITORY_FILE)?;
-        // They are all host-only, and only the host's config has them located.
-        let mut located = self.general.config.clone();
-        config.paths_mut().zip(located.paths_mut()).for_each(|(a, b)| std::mem::swap(a, b));
+        let mut config =
+            repository.layer.below(host).to_config(REPOSITORY_FILE)?.located(&self.location);
         let both_set = |key| {
             let key = Key::dotted(key);
             host.entries.contains_key(&key) && repository.layer.entries.contains_key(&key)
@@ -211,8 +230,8 @@ impl FromStr for HostConfig {
 }
 
 impl Resolved {
-    fn new(file: &str, layer: Layer) -> Result<Self, ConfigError> {
-        let config = layer.to_config(file)?;
+    fn new(file: &str, layer: Layer, location: &Location) -> Result<Self, ConfigError> {
+        let config = layer.to_config(file)?.located(location);
         if let Some((key, message)) = config.conflict() {
             let line = layer.entries.get(&Key::dotted(key)).map(|entry| entry.line);
             return Err(ConfigError::new(file, line, message));
@@ -300,11 +319,13 @@ mod tests {
     #[test]
     fn paths_are_relative_to_the_host_config_under_any_repository_file() {
         let text = "cache.dir = 'c'\n[repositories.'a/b'.sandbox]\ntoolchains = ['~/go', '/opt/x']";
-        let host = HostConfig::parse("host.toml", text).unwrap();
-        let host = host.located_in(Path::new("/etc"), Some(Path::new("/me"))).for_repository("a/b");
+        let (file, home) = (Path::new("/etc/host.toml"), Some(Path::new("/me")));
+        let host =
+            HostConfig::from_file(file, text.as_bytes(), home).unwrap().for_repository("a/b");
         let mut config = host.over(&RepositoryConfig::default()).unwrap();
         let paths: Vec<_> = config.paths_mut().map(|path| path.clone()).collect();
         assert_eq!(paths, ["/etc/c", "/me/go", "/opt/x"].map(Path::new));
+        assert_eq!(&config, host.config());
     }
 
     #[test]

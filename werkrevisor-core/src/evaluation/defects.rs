@@ -17,9 +17,9 @@ pub struct Span {
     /// The file.
     pub path: RepoPath,
     /// The first line, counted from 1.
-    pub first_line: u32,
+    pub(crate) first_line: u32,
     /// The last line.
-    pub last_line: u32,
+    pub(crate) last_line: u32,
 }
 
 /// A defect that a commit is known to have brought in. Its lines are those of that commit.
@@ -36,9 +36,9 @@ pub struct Defect {
     #[serde(flatten)]
     pub place: Span,
     /// What is wrong.
-    pub description: String,
+    pub(crate) description: String,
     /// The code elsewhere that a reviewer needs in order to see it.
-    pub context: Vec<Span>,
+    pub(crate) context: Vec<Span>,
 }
 
 impl Defect {

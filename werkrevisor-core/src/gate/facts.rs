@@ -7,7 +7,7 @@ use crate::forge::{Login, PullRequest};
 
 /// All that the gate knows at one moment, apart from its own state.
 #[derive(Clone, Debug)]
-pub struct Facts {
+pub(super) struct Facts {
     pub(super) kind: ForgeKind,
     pub(super) pull_request: PullRequest,
     /// With only the approvals of today's `dashboard_approver`.

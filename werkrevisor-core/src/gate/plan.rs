@@ -11,21 +11,20 @@ const MAX_COMMENT_CHARS: usize = 65_000;
 
 /// What to remember, and then what to do.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Plan {
+pub(super) struct Plan {
     /// The state after the actions.
-    pub state: GateState,
+    pub(super) state: GateState,
     /// In this order: what closes the gate, what informs, what opens it, the merge. So a run that
     /// breaks off has never opened more than it has explained.
-    pub actions: Vec<Action>,
+    pub(super) actions: Vec<Action>,
     /// The one thing between the pull request and its merge, in Markdown.
-    pub next_step: String,
+    pub(super) next_step: String,
 }
 
 /// The actions that bring the pull request in line with `state`. Once they are applied, there are none.
 ///
 /// `attachment` is that of the [store](super::GateStore::attachment).
-pub fn plan(
+pub(super) fn plan(
     state: &GateState,
     facts: &Facts,
     policy: &GatePolicy,

@@ -96,7 +96,7 @@ impl Glob {
     }
 
     /// Whether it begins with `!`.
-    pub fn is_negated(&self) -> bool {
+    pub(super) fn is_negated(&self) -> bool {
         self.negated
     }
 

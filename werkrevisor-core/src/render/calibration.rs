@@ -1,7 +1,7 @@
 //! The report of a calibration.
 
 use super::table::Cell::{Code, Figure, Text};
-use super::{Medium, Page};
+use super::table::{Medium, Page};
 use crate::calibration::{Calibration, MIN_AUC, MIN_OF_EACH, MIN_SAMPLE, Pair};
 use crate::text::count;
 

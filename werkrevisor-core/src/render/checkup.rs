@@ -1,7 +1,7 @@
 //! The report of a checkup.
 
 use super::table::Cell::Text;
-use super::{Medium, Page};
+use super::table::{Medium, Page};
 use crate::text::count;
 use crate::{Checkup, Health};
 

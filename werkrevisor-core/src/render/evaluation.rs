@@ -1,7 +1,7 @@
 //! The reports of an evaluation.
 
 use super::table::Cell::{self, Code, Figure, Text};
-use super::{Medium, Page};
+use super::table::{Medium, Page};
 use crate::ModelReview;
 use crate::evaluation::{
     Case, Evaluation, PromptTotal, PromptTrial, ReviewTotal, ReviewTrial, Trial,

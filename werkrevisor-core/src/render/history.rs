@@ -2,7 +2,7 @@
 
 use super::outline::reason_place;
 use super::table::Cell::{self, Code, Colour, Figure, Text};
-use super::{Medium, Page};
+use super::table::{Medium, Page};
 use crate::Verdict;
 use crate::dry_run::{Counts, DryRun, Titled};
 use crate::text::{count, shorten};
@@ -45,8 +45,7 @@ pub fn dry_run(run: &DryRun, medium: Medium) -> String {
 
     let reasons =
         run.frequent_reasons().into_iter().take(MAX_RANKED).map(|((code, verdict), commits)| {
-            let colour =
-                if verdict == Verdict::Green { Text("hint".into()) } else { Colour(verdict) };
+            let colour = Cell::of_reason(verdict);
             vec![Code(code.to_owned()), colour, Figure(commits.to_string())]
         });
     page.table(&["Most frequent reasons", "colour", "commits"], reasons);

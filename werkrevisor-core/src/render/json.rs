@@ -11,7 +11,7 @@ pub fn json(review: &Review) -> String {
 }
 
 /// One of our own values as indented JSON that is safe to print.
-pub(super) fn json_document(value: &impl Serialize) -> String {
+pub fn json_document(value: &impl Serialize) -> String {
     // Only a map whose keys are no strings could fail, and no report has one.
     inert_json(serde_json::to_string_pretty(value).unwrap_or_default()) + "\n"
 }

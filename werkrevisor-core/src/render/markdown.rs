@@ -84,7 +84,7 @@ fn symbol(verdict: Verdict) -> &'static str {
 /// The colour by symbol and by name, for readers who cannot tell the symbols apart.
 fn label(verdict: Verdict) -> String {
     match verdict {
-        Verdict::Green => "hint".into(),
+        Verdict::Green => outline::reason_colour(verdict).into(),
         _ => format!("{} {verdict}", symbol(verdict)),
     }
 }

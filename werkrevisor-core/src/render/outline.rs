@@ -45,6 +45,11 @@ pub fn advice(review: &Review) -> &'static str {
     }
 }
 
+/// What the colour of a reason is called.
+pub(super) fn reason_colour(verdict: Verdict) -> &'static str {
+    if verdict == Verdict::Green { "hint" } else { verdict.as_str() }
+}
+
 /// Reasons with the same code and colour.
 #[non_exhaustive]
 pub struct Group<'a> {

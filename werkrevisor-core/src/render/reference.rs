@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
-use super::table::Cell::{Code, Colour, Text};
-use super::{Medium, Page};
-use crate::{ReasonCode, Verdict};
+use super::outline;
+use super::table::Cell::{self, Code, Text};
+use super::table::{Medium, Page};
+use crate::ReasonCode;
 
 /// One line for each of `codes`. As Markdown, the page of each follows.
 pub fn reason_reference(codes: &[ReasonCode], medium: Medium) -> String {
@@ -17,9 +18,7 @@ pub fn reason_reference(codes: &[ReasonCode], medium: Medium) -> String {
         );
     }
     let rows = codes.iter().map(|code| {
-        let colour =
-            if code.verdict == Verdict::Green { Text("hint".into()) } else { Colour(code.verdict) };
-        vec![Code(code.name.into()), colour, Text(code.summary.into())]
+        vec![Code(code.name.into()), Cell::of_reason(code.verdict), Text(code.summary.into())]
     });
     page.table(&["Code", "Colour", "Meaning"], rows);
     let mut text = page.finish();
@@ -33,7 +32,7 @@ pub fn reason_reference(codes: &[ReasonCode], medium: Medium) -> String {
 
 /// The page of one code.
 pub fn explanation(code: &ReasonCode, medium: Medium) -> String {
-    let colour = if code.verdict == Verdict::Green { "hint" } else { code.verdict.as_str() };
+    let colour = outline::reason_colour(code.verdict);
     let ReasonCode { name, summary, explanation, .. } = code;
     match medium {
         Medium::Markdown => format!("## `{name}`\n\n{colour}: {summary}\n\n{explanation}\n"),

@@ -1,10 +1,10 @@
 //! Reports that are headings and tables, for a terminal or as Markdown.
 
-use super::{Palette, code_span, inert_markdown};
+use super::{Palette, code_span, inert_markdown, outline};
 use crate::Verdict;
 use crate::text::printable;
 
-/// How a [`Page`] is written.
+/// How a report of tables is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Medium {
     /// Aligned columns.
@@ -15,8 +15,7 @@ pub enum Medium {
 
 /// One cell of a table. Its text may be untrusted.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Cell {
+pub(super) enum Cell {
     /// Words.
     Text(String),
     /// A path, an id or a name.
@@ -28,6 +27,14 @@ pub enum Cell {
 }
 
 impl Cell {
+    /// The colour of a reason.
+    pub(super) fn of_reason(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Green => Self::Text(outline::reason_colour(verdict).into()),
+            _ => Self::Colour(verdict),
+        }
+    }
+
     fn text(&self) -> &str {
         match self {
             Self::Text(text) | Self::Code(text) | Self::Figure(text) => text,
@@ -38,24 +45,24 @@ impl Cell {
 
 /// A report of paragraphs and tables.
 #[derive(Clone, Debug)]
-pub struct Page {
+pub(super) struct Page {
     medium: Medium,
     blocks: Vec<String>,
 }
 
 impl Page {
     /// An empty page.
-    pub fn new(medium: Medium) -> Self {
+    pub(super) fn new(medium: Medium) -> Self {
         Self { medium, blocks: Vec::new() }
     }
 
     /// Adds a paragraph of our own words.
-    pub fn paragraph(&mut self, text: impl Into<String>) {
+    pub(super) fn paragraph(&mut self, text: impl Into<String>) {
         self.blocks.push(text.into());
     }
 
     /// Adds a table, unless it has no rows. The first column's heading is its title.
-    pub fn table(&mut self, headings: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) {
+    pub(super) fn table(&mut self, headings: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) {
         let rows: Vec<_> = rows.into_iter().collect();
         let Some(first) = rows.first() else { return };
         let as_heading = |(heading, cell): (&&str, &Cell)| match cell {
@@ -70,7 +77,7 @@ impl Page {
     }
 
     /// The text of the page.
-    pub fn finish(self) -> String {
+    pub(super) fn finish(self) -> String {
         self.blocks.join("\n\n") + "\n"
     }
 }

@@ -12,6 +12,7 @@ const MAX_OBSERVED_LINES: usize = 20;
 
 /// Whether text gets a terminal's colours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Palette {
     /// No escape codes at all.
     Plain,
@@ -21,7 +22,7 @@ pub enum Palette {
 
 impl Palette {
     /// `text` in the colour of `verdict`.
-    pub fn verdict(self, verdict: Verdict, text: &str) -> String {
+    pub(super) fn verdict(self, verdict: Verdict, text: &str) -> String {
         let style = match verdict {
             Verdict::Green => "1;32",
             Verdict::Yellow => "1;33",
@@ -33,12 +34,12 @@ impl Palette {
     }
 
     /// `text` in bold.
-    pub fn bold(self, text: &str) -> String {
+    pub(super) fn bold(self, text: &str) -> String {
         self.paint("1", text)
     }
 
     /// `text` dimmed.
-    pub fn dim(self, text: &str) -> String {
+    pub(super) fn dim(self, text: &str) -> String {
         self.paint("2", text)
     }
 
@@ -51,7 +52,7 @@ impl Palette {
 
     /// The colour's name in the left margin.
     fn label(self, verdict: Verdict) -> String {
-        let name = if verdict == Verdict::Green { "hint" } else { verdict.as_str() };
+        let name = outline::reason_colour(verdict);
         format!("  {}{:pad$}", self.verdict(verdict, name), "", pad = INDENT.len() - 2 - name.len())
     }
 }

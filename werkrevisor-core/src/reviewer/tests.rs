@@ -2,6 +2,9 @@
 
 mod checks;
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -106,4 +109,33 @@ fn a_file_that_could_not_be_read_is_never_green() {
     let review = reviewer(&[]).screen(change().build().0, Arc::new(Damaged)).into_review();
     assert_eq!(review.verdict, Verdict::Yellow);
     assert_eq!(review.reasons[0].path, Some("a.py".into()));
+}
+
+#[test]
+fn the_head_is_read_once_for_the_diff_and_the_context_and_never_given_with_a_secret() {
+    struct Counting(Arc<dyn Source>, AtomicUsize);
+    impl Source for Counting {
+        fn list(&self, at: Snapshot) -> Result<Vec<RepoPath>, ReadError> {
+            self.0.list(at)
+        }
+        fn read(
+            &self,
+            at: Snapshot,
+            paths: &[&RepoPath],
+            max: usize,
+        ) -> Vec<Result<String, ReadError>> {
+            self.1.fetch_add(usize::from(at == Snapshot::Head) * paths.len(), Relaxed);
+            self.0.read(at, paths, max)
+        }
+    }
+    let reviewer = Reviewer::new(HostConfig::default(), Vec::new(), Arc::new(KeepAll));
+    let (built, source) = change().build();
+    let source = Arc::new(Counting(source, AtomicUsize::new(0)));
+    let screening = reviewer.screen(built, source.clone());
+    assert_eq!(screening.request().redacted_head(&"a.py".into()), Ok("b\n".into()));
+    assert_eq!(source.1.load(Relaxed), 1);
+
+    let screening = change().screen(&reviewer);
+    let request = crate::ReviewRequest { holds_secret: true, ..screening.request() };
+    assert_eq!(request.redacted_head(&"a.py".into()), Err(ReadError::NoRepository));
 }

@@ -103,7 +103,7 @@ impl Source for Snapshots {
                 _ => read_bytes(&self.objects.lock(), entry, max_bytes)?,
             };
             let path = RepoPath::from_bytes(&path);
-            if visit(TreeFile { path: &path, mode: entry.mode, bytes: &bytes }).is_break() {
+            if visit(TreeFile::new(&path, entry.mode, &bytes)).is_break() {
                 break;
             }
         }

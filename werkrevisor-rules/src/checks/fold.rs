@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use werkrevisor_core::checks::{CheckKind, Found, HardRule, Remark, Weight, gist};
-use werkrevisor_core::text::{printable, shorten};
+use werkrevisor_core::checks::{CheckKind, Found, HardRule, Remark, Weight};
+use werkrevisor_core::text::{gist, printable, shorten};
 use werkrevisor_core::{ReasonCode, RepoPath, codes};
 
 use super::steady;

@@ -101,7 +101,7 @@ impl Hits {
                 }
             }
             if !lines.is_empty() {
-                coverage.uncovered.push(Uncovered { path: file.path.clone(), lines });
+                coverage.uncovered.push(Uncovered::new(file.path.clone(), lines));
             }
         }
         coverage

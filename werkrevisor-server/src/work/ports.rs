@@ -70,7 +70,7 @@ impl Account {
         while let Some((time, cost)) = self.unwritten.or_else(|| self.noted.try_recv().ok()) {
             self.unwritten = Some((time, cost));
             let spending = self.store.spend(&self.id, cost, time).await;
-            spending.map_err(|error| LedgerError(error.to_string()))?;
+            spending.map_err(|error| LedgerError::new(error.to_string()))?;
             self.written.extend(self.unwritten.take());
         }
         Ok(())
@@ -80,7 +80,7 @@ impl Account {
         self.write().await?;
         let now = Timestamp::now();
         let spent = self.store.spent(&self.id, now).await;
-        let mut spent = spent.map_err(|error| LedgerError(error.to_string()))?;
+        let mut spent = spent.map_err(|error| LedgerError::new(error.to_string()))?;
         for (time, cost) in &self.written {
             let without = |sum: Usd| Usd::from_nanos(sum.nanos().saturating_sub(cost.nanos()));
             spent.on_pull_request = without(spent.on_pull_request);

@@ -163,7 +163,7 @@ fn a_secret_in_a_report_reaches_neither_a_rule_nor_the_review_and_sarif_has_the_
     assert!(!json.contains("hunter2"));
     assert_eq!(serde_json::from_str::<Review>(&json).unwrap(), review);
 
-    let sarif = serde_json::to_value(render::sarif(&review, &[])).unwrap();
+    let sarif: serde_json::Value = render::sarif(&review, &[]).parse().unwrap();
     let [result] = &sarif["runs"][0]["results"].as_array().unwrap()[..] else { panic!("{sarif}") };
     assert_eq!(
         (&result["ruleId"], &result["properties"]["claim"]),

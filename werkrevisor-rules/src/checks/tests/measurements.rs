@@ -126,7 +126,7 @@ fn uncovered_lines_count_above_the_limit() {
     let with = |lines: &[u32]| {
         let (mut suite, mut coverage) =
             (suite(tally(9, 0, 0), tally(9, 0, 0), vec![]), Coverage::default());
-        coverage.uncovered.push(Uncovered { path: "cart.py".into(), lines: lines.into() });
+        coverage.uncovered.push(Uncovered::new("cart.py".into(), lines.into()));
         suite.coverage = Some(coverage);
         tests_of(suite)
     };

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::slice;
 
-use werkrevisor_core::checks::{End, TestCase, TestOutcome, gist};
+use werkrevisor_core::checks::{End, TestCase, TestOutcome};
+use werkrevisor_core::text::gist;
 
 use super::lacks;
 use super::reports::{self, Fault};

@@ -22,7 +22,7 @@ impl Source for Tree<'_> {
         visit: &mut dyn FnMut(TreeFile<'_>) -> ControlFlow<()>,
     ) -> Result<(), ReadError> {
         let _ = self.0.iter().try_for_each(|&(path, mode, text)| {
-            visit(TreeFile { path: &path.into(), mode, bytes: text.as_bytes() })
+            visit(TreeFile::new(&path.into(), mode, text.as_bytes()))
         });
         Ok(())
     }
