@@ -23,7 +23,7 @@ use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
-use werkrevisor_core::UsageRecord;
+use werkrevisor_core::internal::UsageRecord;
 
 use crate::gate::github::GitHub;
 use crate::gate::stage::{Stage, User};

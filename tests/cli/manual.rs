@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use werkrevisor_core::config::{HostConfig, RepositoryConfig};
+use werkrevisor_core::internal::config::{HostConfig, RepositoryConfig};
 
 use crate::support::{Project, violations};
 
@@ -47,7 +47,7 @@ fn every_config_key_is_in_the_manual() {
 
 #[test]
 fn every_example_config_loads_and_fits_the_schema() {
-    let schema = werkrevisor_core::config::schema();
+    let schema = werkrevisor_core::internal::config::schema();
     let mut examples: Vec<_> = files_in("config").into_iter().map(read).collect();
     for page in files_in("docs")
         .into_iter()

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
-use werkrevisor_core::calibration::{Calibration, Judgments, Labels};
-use werkrevisor_core::render;
+use werkrevisor_core::internal::calibration::{Calibration, Judgments, Labels};
+use werkrevisor_core::internal::render;
 
 use crate::args::{ConfigArg, PageFormat};
 use crate::failure::Failure;

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 use std::process::ExitCode;
 
-use werkrevisor_core::config::{self, Origin, REPOSITORY_FILE, RepositoryConfig};
-use werkrevisor_core::text::{count, printable};
+use werkrevisor_core::internal::config::{self, Origin, REPOSITORY_FILE, RepositoryConfig};
+use werkrevisor_core::internal::text::{count, printable};
 use werkrevisor_core::{ReadError, RepoPath, Snapshot, Source};
 
 use crate::args::{ConfigCommand, ConfigFiles};

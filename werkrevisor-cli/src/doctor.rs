@@ -4,8 +4,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Args;
-use werkrevisor_core::config::{Mode, REPOSITORY_FILE};
-use werkrevisor_core::{Check, Checkup, Health, render};
+use werkrevisor_core::internal::config::{Mode, REPOSITORY_FILE};
+use werkrevisor_core::internal::{Check, Checkup, Health, render};
 use werkrevisor_forge::Repository;
 use werkrevisor_llm::DiskCache;
 use werkrevisor_rules::SecretRedactor;

@@ -5,8 +5,9 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 use std::{panic, thread};
 
-use werkrevisor_core::dry_run::{DryRun, Footprint, Replayed, Skipped, Titled};
-use werkrevisor_core::{Reviewer, render};
+use werkrevisor_core::Reviewer;
+use werkrevisor_core::internal::dry_run::{DryRun, Footprint, Replayed, Skipped, Titled};
+use werkrevisor_core::internal::render;
 use werkrevisor_forge::{Commit, Replayer};
 
 use crate::args::DryRunArgs;

@@ -9,11 +9,12 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 use clap::Args;
-use werkrevisor_core::config::Select;
-use werkrevisor_core::evaluation::{
+use werkrevisor_core::internal::config::Select;
+use werkrevisor_core::internal::evaluation::{
     Case, Defect, Evaluation, PromptTrial, ReviewTrial, SkippedCase, Trial,
 };
-use werkrevisor_core::{Ledger, LedgerError, ModelReview, Reviewer, Spent, Usd, render};
+use werkrevisor_core::internal::render;
+use werkrevisor_core::{Ledger, LedgerError, ModelReview, Reviewer, Spent, Usd};
 use werkrevisor_forge::Comparison;
 
 use crate::args::{ConfigArg, PageFormat, RepoArg};

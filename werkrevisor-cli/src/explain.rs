@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use werkrevisor_core::render;
+use werkrevisor_core::internal::render;
 
 use crate::args::ExplainArgs;
 use crate::failure::Failure;
@@ -16,8 +16,10 @@ pub(crate) fn run(args: &ExplainArgs) -> Result<ExitCode, Failure> {
     };
     let name = name.to_lowercase().replace('-', "_");
     let Some(code) = codes.iter().find(|code| code.name == name) else {
-        let nearest =
-            werkrevisor_core::text::nearest(&name, codes.iter().map(|code| (code.name, code.name)));
+        let nearest = werkrevisor_core::internal::text::nearest(
+            &name,
+            codes.iter().map(|code| (code.name, code.name)),
+        );
         return Err(Failure::Usage(format!(
             "there is no reason `{name}`; the nearest is `{}`, and `werkrevisor explain` lists all",
             nearest.unwrap_or_default()

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use werkrevisor_core::DiffError;
 use werkrevisor_core::config::ConfigError;
-use werkrevisor_core::forge::ForgeError;
-use werkrevisor_core::gate::{GateError, StoreError};
+use werkrevisor_core::internal::forge::ForgeError;
+use werkrevisor_core::internal::gate::{GateError, StoreError};
 use werkrevisor_forge::GitError;
 use werkrevisor_llm::SetupError;
 

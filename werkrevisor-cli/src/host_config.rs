@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use etcetera::BaseStrategy;
-use werkrevisor_core::config::{self, Config, HostConfig};
-use werkrevisor_core::{Cache, Reviewer};
+use werkrevisor_core::Reviewer;
+use werkrevisor_core::internal::Cache;
+use werkrevisor_core::internal::config::{self, Config, HostConfig};
 use werkrevisor_llm::DiskCache;
 
 use crate::args::ConfigArg;

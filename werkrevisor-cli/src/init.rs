@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use werkrevisor_core::Snapshot;
-use werkrevisor_core::config::{REPOSITORY_FILE, starter};
+use werkrevisor_core::internal::config::{REPOSITORY_FILE, starter};
 
 use crate::args::RepoArg;
 use crate::failure::Failure;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use werkrevisor_core::ListError;
+use werkrevisor_core::internal::ListError;
 
 use crate::failure::Failure;
 use crate::input::read_file;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use werkrevisor_core::render::{Medium, Palette, json_document};
+use werkrevisor_core::internal::render::{Medium, Palette, json_document};
 
 use crate::args::PageFormat;
 use crate::failure::Failure;

@@ -4,9 +4,9 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use werkrevisor_core::forge::ForgeError;
-use werkrevisor_core::gate::{Gate, GateError, GateStore, Trigger};
-use werkrevisor_core::render;
+use werkrevisor_core::internal::forge::ForgeError;
+use werkrevisor_core::internal::gate::{Gate, GateError, GateStore, Trigger};
+use werkrevisor_core::internal::render;
 use werkrevisor_forge::{Connection, FileStore, Hosted, Job, SignedStore};
 
 use crate::args::{Format, ReviewArgs};

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use werkrevisor_core::config::{Config, Mode};
+use werkrevisor_core::internal::config::{Config, Mode};
 use werkrevisor_core::{ModelReview, Review, Screening, Verdict, render};
 
 use crate::args::{FailOn, Format, ReviewArgs};

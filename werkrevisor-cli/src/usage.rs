@@ -8,7 +8,8 @@ mod spool;
 use async_trait::async_trait;
 use jiff::Timestamp;
 use serde::Deserialize;
-use werkrevisor_core::{Ledger, LedgerError, Review, Spent, UsageRecord, Usd};
+use werkrevisor_core::internal::UsageRecord;
+use werkrevisor_core::{Ledger, LedgerError, Review, Spent, Usd};
 
 pub(crate) use self::delivery::Delivery;
 pub(crate) use self::file::UsageFile;

@@ -28,7 +28,7 @@ use serde::{Deserialize, Serialize};
 pub use checks::{Checks, HostPattern, SmokePlan, SmokeRequest};
 pub use documents::{PrDocs, Writing};
 pub use error::ConfigError;
-pub use internal::*;
+pub(crate) use internal::*;
 pub use layers::HostConfig;
 pub use policy::{ChangeKinds, Paths, ReviewPolicy, Size};
 

@@ -43,18 +43,18 @@ use example_reviewer;
 
 mod assess;
 mod cache;
-pub mod calibration;
+mod calibration;
 mod change;
 pub mod checks;
 mod checkup;
-pub mod codes;
+mod codes;
 pub mod config;
 mod diff;
-pub mod dry_run;
-pub mod evaluation;
+mod dry_run;
+mod evaluation;
 mod finding;
-pub mod forge;
-pub mod gate;
+mod forge;
+mod gate;
 #[doc(hidden)]
 pub mod internal;
 mod judge;
@@ -78,17 +78,16 @@ mod source;
 mod subject;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
-pub mod text;
+mod text;
 mod usage;
 mod verdict;
 
 pub use async_trait::async_trait;
-pub use cache::{Cache, CacheKey};
 pub use change::{
     BinaryFormat, Change, CommitChange, CommitId, Content, FileChange, FileMode, FileStatus,
     History, HistoryGap, Hunk, InputLimit, Line, LineEnding, LineKind, RepoPath, Side,
 };
-pub use checkup::{Check, Checkup, Health};
+use checkup::{Check, Checkup, Health};
 pub use diff::DiffError;
 pub use finding::{Claim, Finding, FindingSource, Judgment, Severity};
 pub use judge::{DocumentCase, DocumentRating, FindingCase, Judge};
@@ -99,14 +98,14 @@ pub use model::{
     ReviewRequest, Seen,
 };
 pub use money::{InvalidAmount, Usd};
-pub use paths::{Glob, PathList};
+use paths::Glob;
+pub use paths::PathList;
 pub use reason::{Reason, ReasonCode};
-pub use record::UsageRecord;
+use record::UsageRecord;
 pub use redact::{Redacted, Redactor};
 pub use review::{Execution, ModelReview, Review, ReviewedFile};
 pub use reviewer::{Reviewer, Screening};
 pub use rule::{Note, Outcome, Rule};
-pub use sheet::ListError;
 pub use source::{DiffOnly, MAX_FILE_BYTES, ReadError, Snapshot, Source, TreeFile};
 pub use subject::{File, Subject};
 pub use usage::{Call, Purpose, Usage};

@@ -8,14 +8,13 @@ mod history;
 mod inert;
 mod json;
 mod markdown;
-pub mod outline;
+pub(crate) mod outline;
 mod reference;
 mod sarif;
 mod table;
 mod terminal;
 
 pub(crate) use inert::{code_span, inert_markdown, plain_text};
-pub use internal::*;
 pub use json::json;
 pub use markdown::markdown;
 pub(crate) use markdown::{markdown_details, markdown_finding, markdown_headline};

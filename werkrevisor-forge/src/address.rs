@@ -1,8 +1,8 @@
 //! From the address of a pull request's page to its forge, repository and number.
 
-use werkrevisor_core::config::{BaseUrl, ForgeAccess, ForgeKind};
-use werkrevisor_core::forge::ForgeError;
-use werkrevisor_core::text;
+use werkrevisor_core::internal::config::{BaseUrl, ForgeAccess, ForgeKind};
+use werkrevisor_core::internal::forge::ForgeError;
+use werkrevisor_core::internal::text;
 
 const PUBLIC: [(ForgeKind, &str); 2] =
     [(ForgeKind::GitHub, "https://github.com"), (ForgeKind::GitLab, "https://gitlab.com")];

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::config::{BaseUrl, ForgeAccess, ForgeKind};
-use werkrevisor_core::forge::{Forge, ForgeError};
-use werkrevisor_core::gate::Trigger;
+use werkrevisor_core::internal::config::{BaseUrl, ForgeAccess, ForgeKind};
+use werkrevisor_core::internal::forge::{Forge, ForgeError};
+use werkrevisor_core::internal::gate::Trigger;
 
 use crate::address::Hosted;
 use crate::remote::Environment;

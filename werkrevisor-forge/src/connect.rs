@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use werkrevisor_core::config::{ForgeAccess, ForgeKind};
-use werkrevisor_core::forge::{Forge, ForgeError, Mirror};
+use werkrevisor_core::internal::config::{ForgeAccess, ForgeKind};
+use werkrevisor_core::internal::forge::{Forge, ForgeError, Mirror};
 
 use crate::address::Hosted;
 use crate::gitea::{self, Gitea};

@@ -1,8 +1,8 @@
 //! Checking the bot's rights and the branch protection, for `doctor`.
 
-use werkrevisor_core::config::{ForgeAccess, HostConfig};
-use werkrevisor_core::forge::ForgeError;
-use werkrevisor_core::{Check, Health};
+use werkrevisor_core::internal::config::{ForgeAccess, HostConfig};
+use werkrevisor_core::internal::forge::ForgeError;
+use werkrevisor_core::internal::{Check, Health};
 
 use crate::address::Hosted;
 use crate::remote::{Environment, Safeguards};

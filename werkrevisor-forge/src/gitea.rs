@@ -13,8 +13,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::config::{ForgeAccess, ForgeKind};
-use werkrevisor_core::forge::{Action, Forge, ForgeError, Login, OpenPullRequest, PullRequest};
+use werkrevisor_core::internal::config::{ForgeAccess, ForgeKind};
+use werkrevisor_core::internal::forge::{
+    Action, Forge, ForgeError, Login, OpenPullRequest, PullRequest,
+};
 
 use crate::http::{Api, Credential, Response, encoded};
 use crate::remote::{Environment, GitAccess, Remote, Safeguards, token};

@@ -15,8 +15,10 @@ use reqwest::{Method, StatusCode};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use tokio::sync::OnceCell;
-use werkrevisor_core::config::{ForgeAccess, ForgeKind};
-use werkrevisor_core::forge::{Action, Forge, ForgeError, Login, OpenPullRequest, PullRequest};
+use werkrevisor_core::internal::config::{ForgeAccess, ForgeKind};
+use werkrevisor_core::internal::forge::{
+    Action, Forge, ForgeError, Login, OpenPullRequest, PullRequest,
+};
 
 use crate::http::{Api, Credential, Response, encoded};
 use crate::remote::{self, Environment, GitAccess, Remote, Safeguards};

@@ -8,8 +8,8 @@ use reqwest::{Client, Method, StatusCode, Url};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use werkrevisor_core::forge::ForgeError;
-use werkrevisor_core::text::{printable, shorten};
+use werkrevisor_core::internal::forge::ForgeError;
+use werkrevisor_core::internal::text::{printable, shorten};
 
 const MAX_ATTEMPTS: u32 = 4;
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
@@ -283,7 +283,7 @@ impl Response {
 
 /// `text` as one segment of a path, or as a value in a query.
 pub(crate) fn encoded(text: &str) -> String {
-    werkrevisor_core::text::percent_encoded(text.as_bytes(), b"")
+    werkrevisor_core::internal::text::percent_encoded(text.as_bytes(), b"")
 }
 
 fn root_cause(error: &(dyn Error + 'static)) -> String {

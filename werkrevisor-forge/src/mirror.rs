@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use werkrevisor_core::forge::{ForgeError, Lifecycle, Mirror, PullRequest};
+use werkrevisor_core::internal::forge::{ForgeError, Lifecycle, Mirror, PullRequest};
 use werkrevisor_core::{Change, CommitId, Source};
 
 use crate::git::{GitError, Repository};

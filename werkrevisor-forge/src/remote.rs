@@ -2,8 +2,8 @@
 
 use async_trait::async_trait;
 use secrecy::SecretString;
-use werkrevisor_core::config::ForgeAccess;
-use werkrevisor_core::forge::{Forge, ForgeError, Login};
+use werkrevisor_core::internal::config::ForgeAccess;
+use werkrevisor_core::internal::forge::{Forge, ForgeError, Login};
 
 /// Looks up an environment variable.
 pub type Environment<'a> = &'a (dyn Fn(&str) -> Option<String> + Sync);

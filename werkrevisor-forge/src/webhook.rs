@@ -8,9 +8,9 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use werkrevisor_core::CommitId;
-use werkrevisor_core::config::ForgeKind;
-use werkrevisor_core::forge::Login;
-use werkrevisor_core::gate::Trigger;
+use werkrevisor_core::internal::config::ForgeKind;
+use werkrevisor_core::internal::forge::Login;
+use werkrevisor_core::internal::gate::Trigger;
 
 use crate::mirror::is_commit_id;
 

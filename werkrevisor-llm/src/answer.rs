@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use werkrevisor_core::text::shorten;
+use werkrevisor_core::internal::text::shorten;
 use werkrevisor_core::{ModelAnswer, ModelFinding, Recommendation, Severity, Side};
 
 use crate::json_answer::{self, line, list_of, nullable, object_schema, one_of, prose, text};

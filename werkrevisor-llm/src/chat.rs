@@ -7,7 +7,7 @@ mod openai;
 use std::time::Duration;
 
 use serde_json::Value;
-use werkrevisor_core::config::{Llm, Provider};
+use werkrevisor_core::internal::config::{Llm, Provider};
 use werkrevisor_core::{CallFailure, Meter, Purpose};
 
 use crate::endpoint::{Connection, Endpoint, Fault, Response, SetupError};

@@ -1,6 +1,6 @@
 //! How much of each file the model gets beside its diff.
 
-use werkrevisor_core::config::Select;
+use werkrevisor_core::internal::config::Select;
 use werkrevisor_core::{
     File, FileChange, FileStatus, Kind, ReadError, Reduction, RepoPath, ReviewRequest, Seen,
 };

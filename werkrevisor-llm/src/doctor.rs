@@ -2,8 +2,9 @@
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
-use werkrevisor_core::config::{Config, HostConfig, ModelApi, UsedModel};
-use werkrevisor_core::{CallFailure, Check, Health, Meter, Purpose, Redactor};
+use werkrevisor_core::internal::config::{Config, HostConfig, ModelApi, UsedModel};
+use werkrevisor_core::internal::{Check, Health};
+use werkrevisor_core::{CallFailure, Meter, Purpose, Redactor};
 
 use crate::chat::{ChatModel, Question};
 use crate::endpoint::{Endpoint, Environment, SetupError};

@@ -163,7 +163,7 @@ impl Endpoint {
             };
             let wait = asked_wait.unwrap_or(backoff.mul_f64(0.75 + fastrand::f64() / 2.0));
             if attempts > self.max_retries.into() || wait >= deadline - Instant::now() {
-                let tries = werkrevisor_core::text::count(attempts.into(), "attempt");
+                let tries = werkrevisor_core::internal::text::count(attempts.into(), "attempt");
                 return Err(Fault::Final(self.without_key(format!("{cause} (after {tries})"))));
             }
             sleep(wait).await;

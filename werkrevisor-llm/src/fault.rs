@@ -1,7 +1,7 @@
 //! What a provider's error means: repeat the call, shorten the prompt, or give up.
 
 use serde_json::Value;
-use werkrevisor_core::text::{printable, shorten};
+use werkrevisor_core::internal::text::{printable, shorten};
 
 use crate::endpoint::{Fault, Response};
 

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use werkrevisor_core::RepoPath;
-use werkrevisor_core::text::shorten;
+use werkrevisor_core::internal::text::shorten;
 
 const FENCE: &str = "```";
 const MAX_TEXT_CHARS: usize = 2000;

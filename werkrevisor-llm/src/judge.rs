@@ -5,7 +5,7 @@ mod jev;
 mod questions;
 
 use async_trait::async_trait;
-use werkrevisor_core::config::{Config, JudgeProvider};
+use werkrevisor_core::internal::config::{Config, JudgeProvider};
 use werkrevisor_core::{
     CallFailure, DocumentCase, DocumentRating, FindingCase, Judge, Judgment, Meter, Redacted,
 };

@@ -28,8 +28,9 @@ mod tokens;
 
 use std::sync::Arc;
 
-use werkrevisor_core::config::Mode;
-use werkrevisor_core::{Cache, Reviewer};
+use werkrevisor_core::Reviewer;
+use werkrevisor_core::internal::Cache;
+use werkrevisor_core::internal::config::Mode;
 
 pub use disk_cache::DiskCache;
 pub use doctor::doctor;

@@ -4,7 +4,7 @@
 
 use std::fmt::Write;
 
-use werkrevisor_core::text::{is_unprintable, printable};
+use werkrevisor_core::internal::text::{is_unprintable, printable};
 use werkrevisor_core::{
     FileChange, FileMode, FileStatus, Hunk, LineEnding, LineKind, RepoPath, Seen, Side,
 };

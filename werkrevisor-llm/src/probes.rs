@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 use werkrevisor_core::checks::{Probe, ProbeAim, ProbeLanguage};
-use werkrevisor_core::text::shorten;
+use werkrevisor_core::internal::text::shorten;
 use werkrevisor_core::{CallFailure, Purpose, ReviewRequest};
 
 use crate::chat::{ChatModel, Question};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::{self, Write};
 
-use werkrevisor_core::text::{self, printable, shorten};
+use werkrevisor_core::internal::text::{self, printable, shorten};
 use werkrevisor_core::{
     MAX_FILE_BYTES, Note, Redacted, Redactor, RepoPath, ReviewRequest, Snapshot,
 };

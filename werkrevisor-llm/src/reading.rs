@@ -5,7 +5,7 @@ mod transcript;
 use serde::Deserialize;
 use serde_json::Value;
 use werkrevisor_core::checks::{CheckKind, CheckReport, Remark, Weight};
-use werkrevisor_core::text::{shorten, squeeze};
+use werkrevisor_core::internal::text::{shorten, squeeze};
 use werkrevisor_core::{CallFailure, Finding, Purpose, Reduction, ReviewRequest, Side};
 
 use crate::chat::{ChatModel, Question};

@@ -4,7 +4,7 @@
 use async_trait::async_trait;
 use futures_util::future::join_all;
 use werkrevisor_core::checks::{CheckReport, Probe, Remark};
-use werkrevisor_core::config::{Config, Select};
+use werkrevisor_core::internal::config::{Config, Select};
 use werkrevisor_core::{
     CallFailure, Finding, ModelAnswer, ModelClient, ModelReport, Purpose, Reduction, ReviewRequest,
     Seen,

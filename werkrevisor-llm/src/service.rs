@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
-use werkrevisor_core::text::shorten;
-use werkrevisor_core::{Cache, CacheKey, Call, CallFailure, Meter, Purpose, Usd};
+use werkrevisor_core::internal::text::shorten;
+use werkrevisor_core::internal::{Cache, CacheKey};
+use werkrevisor_core::{Call, CallFailure, Meter, Purpose, Usd};
 
 use crate::endpoint::{Endpoint, Environment, Fault, Response};
 use crate::tokens;

@@ -4,9 +4,8 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 use werkrevisor_core::Verdict::{self, Green, Red, Yellow};
-use werkrevisor_core::{
-    File, Kind, Outcome, PathList, Reason, ReasonCode, Rule, Side, Subject, text,
-};
+use werkrevisor_core::internal::text;
+use werkrevisor_core::{File, Kind, Outcome, PathList, Reason, ReasonCode, Rule, Side, Subject};
 
 use literals::Literals;
 

@@ -1,7 +1,8 @@
 use std::collections::BTreeSet;
 
 use werkrevisor_core::Verdict::Yellow;
-use werkrevisor_core::{File, Outcome, Reason, ReasonCode, Rule, Side, Subject, text};
+use werkrevisor_core::internal::text;
+use werkrevisor_core::{File, Outcome, Reason, ReasonCode, Rule, Side, Subject};
 
 const HIDDEN: ReasonCode =
     ReasonCode::new("hidden_unicode", Yellow, "An added line or a new path has invisible control characters.").explained(

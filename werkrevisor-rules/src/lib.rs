@@ -72,7 +72,7 @@ mod writing;
 
 use std::sync::Arc;
 
-use werkrevisor_core::text;
+use werkrevisor_core::internal::text;
 
 pub use secret::SecretRedactor;
 pub use werkrevisor_core::config::{ConfigError, HostConfig};

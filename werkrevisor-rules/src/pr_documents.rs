@@ -2,7 +2,8 @@ mod heading;
 mod questions;
 
 use werkrevisor_core::Verdict::{Green, Red, Yellow};
-use werkrevisor_core::{File, Outcome, Reason, ReasonCode, Redactor, Rule, Side, Subject, text};
+use werkrevisor_core::internal::text;
+use werkrevisor_core::{File, Outcome, Reason, ReasonCode, Redactor, Rule, Side, Subject};
 
 use crate::markdown::Passage;
 use crate::secret::SecretRedactor;

@@ -1,5 +1,5 @@
 use werkrevisor_core::Verdict::{Green, Red, Yellow};
-use werkrevisor_core::config::{REPOSITORY_FILE, RepositoryConfig, StrayKey};
+use werkrevisor_core::internal::config::{REPOSITORY_FILE, RepositoryConfig, StrayKey};
 use werkrevisor_core::{
     Content, File, FileMode, Outcome, ReadError, Reason, ReasonCode, RepoPath, Rule, Side, Subject,
 };

@@ -17,9 +17,10 @@ mod wrapped;
 use std::collections::{BTreeMap, HashSet};
 
 use werkrevisor_core::Verdict::{Red, Yellow};
+use werkrevisor_core::internal::codes;
 use werkrevisor_core::{
     Change, File, FileChange, FileStatus, HistoryGap, Kind, LineKind, Outcome, Reason, ReasonCode,
-    RepoPath, Rule, Side, Subject, codes,
+    RepoPath, Rule, Side, Subject,
 };
 
 use in_diff::Sighting;

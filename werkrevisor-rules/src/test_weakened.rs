@@ -17,7 +17,7 @@ mod tests;
 mod token;
 
 use werkrevisor_core::Verdict::Yellow;
-use werkrevisor_core::text::{count, shorten};
+use werkrevisor_core::internal::text::{count, shorten};
 use werkrevisor_core::{
     File, FileStatus, Kind, Outcome, Reason, ReasonCode, Redactor, Rule, Side, Subject,
 };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use werkrevisor_core::checks::Sensor;
 use werkrevisor_core::config::Config;
-use werkrevisor_core::{Check, Health};
+use werkrevisor_core::internal::{Check, Health};
 
 use crate::BoxError;
 use crate::jail::{Account, Jail, admit_toolchain, find_bubblewrap, workspaces_folder};

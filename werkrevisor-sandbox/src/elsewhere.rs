@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use werkrevisor_core::checks::{CheckKind, CheckReport, CheckRequest, CheckRunner, Measured};
 use werkrevisor_core::config::Config;
-use werkrevisor_core::{Check, Health};
+use werkrevisor_core::internal::{Check, Health};
 
 const CAUSE: &str = "the sandbox needs Linux; review there, or switch [sandbox] enabled off";
 

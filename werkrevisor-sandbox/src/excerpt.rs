@@ -1,6 +1,6 @@
 //! Cutting what a box printed. Secrets are redacted later, and half of one would not be found.
 
-use werkrevisor_core::text::shorten;
+use werkrevisor_core::internal::text::shorten;
 
 fn may_be_secret(c: char) -> bool {
     c.is_ascii_alphanumeric() || "-_+/=.%~".contains(c)

@@ -24,7 +24,7 @@ use std::time::Instant;
 use hyper::Uri;
 use tokio::sync::watch;
 use werkrevisor_core::checks::{Observation, Standing};
-use werkrevisor_core::config::{Config, HostPattern, Sandboxing};
+use werkrevisor_core::internal::config::{Config, HostPattern, Sandboxing};
 
 use self::authority::Authority;
 use self::policy::{Policy, Target};

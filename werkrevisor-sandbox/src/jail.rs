@@ -24,7 +24,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use werkrevisor_core::checks::{Run, Sensor, Step};
-use werkrevisor_core::config::{Config, Sandboxing};
+use werkrevisor_core::internal::config::{Config, Sandboxing};
 use werkrevisor_core::{Side, Snapshot, Source};
 
 pub(crate) use self::account::Account;

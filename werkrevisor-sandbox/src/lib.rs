@@ -31,8 +31,9 @@ mod token;
 
 use std::sync::Arc;
 
+use werkrevisor_core::Reviewer;
 use werkrevisor_core::config::Config;
-use werkrevisor_core::{Check, Reviewer};
+use werkrevisor_core::internal::Check;
 
 #[cfg(not(target_os = "linux"))]
 use crate::elsewhere::{Sandbox, examine};

@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use werkrevisor_core::checks::{Observation, Observed, Run, Sensor, Standing};
-use werkrevisor_core::text::shorten;
+use werkrevisor_core::internal::text::shorten;
 
 use crate::gateway::Traffic;
 use crate::token::Token;

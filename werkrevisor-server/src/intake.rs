@@ -13,7 +13,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
-use werkrevisor_core::config::ForgeAccess;
+use werkrevisor_core::internal::config::ForgeAccess;
 use werkrevisor_forge::{WebhookError, read_delivery};
 
 use crate::app::App;

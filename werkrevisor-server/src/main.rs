@@ -26,7 +26,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Parser;
-use werkrevisor_core::config::{self, HostConfig};
+use werkrevisor_core::internal::config::{self, HostConfig};
 
 use crate::failure::Failure;
 use crate::secrets::Secrets;

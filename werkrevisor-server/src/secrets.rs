@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use secrecy::{ExposeSecret, SecretString};
-use werkrevisor_core::config::{EnvName, HostConfig};
+use werkrevisor_core::internal::config::{EnvName, HostConfig};
 
 use crate::app::environment;
 use crate::failure::Failure;

@@ -1,7 +1,7 @@
 //! Requests as a browser makes them: with a cookie, and with the hidden fields of a form.
 
 use reqwest::blocking::RequestBuilder;
-use werkrevisor_core::text::percent_encoded;
+use werkrevisor_core::internal::text::percent_encoded;
 
 use crate::harness::{ACCESS_TOKEN, Answer, Running};
 

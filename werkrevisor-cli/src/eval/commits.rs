@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use werkrevisor_core::evaluation::{Defect, SkippedCase};
+use werkrevisor_core::internal::evaluation::{Defect, SkippedCase};
 use werkrevisor_forge::{Commit, GitError, Repository};
 
 /// Where the repositories of the list are.

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use werkrevisor_core::config::{BaseUrl, EnvName, Recording};
-use werkrevisor_core::{Check, Health, Spent, text};
+use werkrevisor_core::Spent;
+use werkrevisor_core::internal::config::{BaseUrl, EnvName, Recording};
+use werkrevisor_core::internal::{Check, Health, text};
 
 use super::Occasion;
 use super::server::{Fault, Server};

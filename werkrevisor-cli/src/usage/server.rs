@@ -5,8 +5,9 @@ use std::time::Duration;
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{Client, RequestBuilder, StatusCode, Url};
 use serde::Deserialize;
-use werkrevisor_core::config::{BaseUrl, EnvName};
-use werkrevisor_core::{Spent, Usd, text};
+use werkrevisor_core::internal::config::{BaseUrl, EnvName};
+use werkrevisor_core::internal::text;
+use werkrevisor_core::{Spent, Usd};
 use werkrevisor_llm::http;
 
 use super::Occasion;

@@ -6,8 +6,8 @@ use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use werkrevisor_core::config::BaseUrl;
-use werkrevisor_core::text;
+use werkrevisor_core::internal::config::BaseUrl;
+use werkrevisor_core::internal::text;
 
 use crate::host_config::Host;
 

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
+use werkrevisor_core::internal::text;
 use werkrevisor_core::{
-    BinaryFormat, Content, FileChange, FileMode, FileStatus, InputLimit, RepoPath, text,
+    BinaryFormat, Content, FileChange, FileMode, FileStatus, InputLimit, RepoPath,
 };
 
 use super::error::{GitError, Stop};

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use werkrevisor_core::{InputLimit, text};
+use werkrevisor_core::InputLimit;
+use werkrevisor_core::internal::text;
 
 /// Why a repository gives no change. Each message names the cause and the way out.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -3,7 +3,8 @@
 use gix::ObjectId;
 use gix::odb::pack::cache::lru::MemoryCappedHashmap;
 use gix::revision::walk::Sorting;
-use werkrevisor_core::{CommitId, text};
+use werkrevisor_core::CommitId;
+use werkrevisor_core::internal::text;
 
 use super::error::{GitError, failed};
 use super::objects::{SharedObjects, missing};

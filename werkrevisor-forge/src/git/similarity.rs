@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use werkrevisor_core::text;
+use werkrevisor_core::internal::text;
 
 /// The score of two equal files.
 pub(super) const IDENTICAL: u64 = 60_000;

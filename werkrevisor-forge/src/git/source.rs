@@ -6,7 +6,8 @@ use std::sync::{Mutex, PoisonError};
 
 use gix::ObjectId;
 use gix::objs::tree::EntryMode;
-use werkrevisor_core::{FileMode, ReadError, RepoPath, Snapshot, Source, TreeFile, text};
+use werkrevisor_core::internal::text;
+use werkrevisor_core::{FileMode, ReadError, RepoPath, Snapshot, Source, TreeFile};
 
 use super::error::{GitError, Stop};
 use super::objects::{Objects, SharedObjects};

@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use gix::ObjectId;
 use gix::revision::walk::Sorting;
+use werkrevisor_core::internal::text;
 use werkrevisor_core::{
-    CommitChange, Content, FileChange, History, HistoryGap, Hunk, InputLimit, LineKind, Side, text,
+    CommitChange, Content, FileChange, History, HistoryGap, Hunk, InputLimit, LineKind, Side,
 };
 
 use super::error::Stop;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
-use werkrevisor_core::config::MergeMethod;
-use werkrevisor_core::forge::{Action, ForgeError, InlineDraft, PullRequest};
+use werkrevisor_core::internal::config::MergeMethod;
+use werkrevisor_core::internal::forge::{Action, ForgeError, InlineDraft, PullRequest};
 
 use super::Gitea;
 use super::wire::{self, ReviewState};

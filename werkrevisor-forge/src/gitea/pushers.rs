@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use reqwest::{Method, StatusCode};
-use werkrevisor_core::forge::{ForgeError, Login};
+use werkrevisor_core::internal::forge::{ForgeError, Login};
 
 use super::read::{MAX_PAGES, too_long};
 use super::{Gitea, wire};

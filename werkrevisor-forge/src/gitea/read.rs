@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use reqwest::Method;
 use serde::de::DeserializeOwned;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::forge::{
+use werkrevisor_core::internal::forge::{
     Check, Comment, ForgeError, InlineComment, Lifecycle, Login, PullRequest, Vote, VoteKind,
 };
 

@@ -2,7 +2,7 @@
 
 use futures_util::future::try_join3;
 use reqwest::Method;
-use werkrevisor_core::forge::{Context, ForgeError, Login};
+use werkrevisor_core::internal::forge::{Context, ForgeError, Login};
 
 use super::{Gitea, wire};
 use crate::http::encoded;

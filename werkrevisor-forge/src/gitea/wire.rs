@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
-use werkrevisor_core::forge::{CheckState, Login};
+use werkrevisor_core::internal::forge::{CheckState, Login};
 
 /// Go writes an empty list and a missing object as `null`.
 fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(

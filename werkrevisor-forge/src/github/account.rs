@@ -2,8 +2,8 @@
 
 use reqwest::Method;
 use secrecy::SecretString;
-use werkrevisor_core::config::ForgeAccess;
-use werkrevisor_core::forge::{ForgeError, Login};
+use werkrevisor_core::internal::config::ForgeAccess;
+use werkrevisor_core::internal::forge::{ForgeError, Login};
 
 use super::app::App;
 use super::{GitHub, is_hidden, wire};

@@ -1,7 +1,7 @@
 //! The repositories that the bot can write to.
 
-use werkrevisor_core::config::ForgeAccess;
-use werkrevisor_core::forge::ForgeError;
+use werkrevisor_core::internal::config::ForgeAccess;
+use werkrevisor_core::internal::forge::ForgeError;
 
 use super::account::Account;
 use super::{api, wire};

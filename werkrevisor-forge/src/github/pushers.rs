@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use werkrevisor_core::forge::{ForgeError, Login};
+use werkrevisor_core::internal::forge::{ForgeError, Login};
 
 use super::{GitHub, is_hidden, repo_path, wire};
 use crate::http::encoded;

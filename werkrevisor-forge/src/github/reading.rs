@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use futures_util::future::{try_join, try_join5};
 use werkrevisor_core::CommitId;
-use werkrevisor_core::forge::{
+use werkrevisor_core::internal::forge::{
     Check, CheckState, Comment, ForgeError, InlineComment, Lifecycle, Login, PullRequest, Vote,
     VoteKind,
 };

@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::try_join;
 use reqwest::Method;
-use werkrevisor_core::forge::{Context, ForgeError, Login};
+use werkrevisor_core::internal::forge::{Context, ForgeError, Login};
 
 use super::account::{ACTIONS_BOT, Account};
 use super::{GitHub, is_hidden, wire};

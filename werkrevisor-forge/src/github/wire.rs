@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use werkrevisor_core::forge::Login;
+use werkrevisor_core::internal::forge::Login;
 
 #[derive(Deserialize)]
 pub(super) struct User {

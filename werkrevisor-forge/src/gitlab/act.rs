@@ -2,7 +2,9 @@
 
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
-use werkrevisor_core::forge::{Action, ForgeError, InlineComment, InlineDraft, Login, PullRequest};
+use werkrevisor_core::internal::forge::{
+    Action, ForgeError, InlineComment, InlineDraft, Login, PullRequest,
+};
 
 use super::{GitLab, quick_actions};
 use crate::http::{Response, encoded};

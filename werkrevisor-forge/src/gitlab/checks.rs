@@ -6,7 +6,7 @@ use std::time::Duration;
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 use werkrevisor_core::CommitId;
-use werkrevisor_core::forge::{Check, CheckState, Context, ForgeError, Status};
+use werkrevisor_core::internal::forge::{Check, CheckState, Context, ForgeError, Status};
 
 use super::GitLab;
 use super::wire::{Commit, Job, JobState, MergeRequest, Pipeline};

@@ -5,9 +5,9 @@ use std::time::Duration;
 use futures_util::future::try_join;
 use reqwest::{Method, StatusCode};
 use serde_json::json;
-use werkrevisor_core::config::MergeMethod;
-use werkrevisor_core::forge::{ForgeError, PullRequest};
-use werkrevisor_core::text::{printable, shorten};
+use werkrevisor_core::internal::config::MergeMethod;
+use werkrevisor_core::internal::forge::{ForgeError, PullRequest};
+use werkrevisor_core::internal::text::{printable, shorten};
 
 use super::GitLab;
 use super::wire::{History, MergeRequest, Project, RequestState, Squashing, TrainCar};

@@ -3,7 +3,7 @@
 use futures_util::future::{try_join, try_join3, try_join4};
 use jiff::Timestamp;
 use reqwest::{Method, StatusCode};
-use werkrevisor_core::forge::{
+use werkrevisor_core::internal::forge::{
     Comment, ForgeError, InlineComment, Lifecycle, Login, OpenPullRequest, PullRequest, VoteKind,
 };
 

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use werkrevisor_core::forge::{Login, Vote, VoteId, VoteKind};
+use werkrevisor_core::internal::forge::{Login, Vote, VoteId, VoteKind};
 
 use super::wire::{Approval, Note, ReviewState, Reviewer, User, Version};
 

@@ -2,9 +2,9 @@ use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD_NO_PAD as BASE64, Engine};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
-use werkrevisor_core::config::EnvName;
-use werkrevisor_core::forge::PullRequest;
-use werkrevisor_core::gate::{GateState, GateStore, StoreError};
+use werkrevisor_core::internal::config::EnvName;
+use werkrevisor_core::internal::forge::PullRequest;
+use werkrevisor_core::internal::gate::{GateState, GateStore, StoreError};
 
 use crate::address::Hosted;
 use crate::remote::Environment;

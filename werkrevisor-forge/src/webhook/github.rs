@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::forge::{Context, Login};
-use werkrevisor_core::gate::Trigger;
+use werkrevisor_core::internal::forge::{Context, Login};
+use werkrevisor_core::internal::gate::Trigger;
 
 use super::{About, Event};
 use crate::ci::number_in_queue;

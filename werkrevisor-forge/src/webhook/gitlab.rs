@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::gate::Trigger;
+use werkrevisor_core::internal::gate::Trigger;
 
 use super::{About, Event};
 

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use hmac::{Hmac, KeyInit, Mac};
 use jiff::Timestamp;
 use sha2::Sha256;
-use werkrevisor_core::config::ForgeKind;
+use werkrevisor_core::internal::config::ForgeKind;
 
 /// How far the signed time of a delivery may be from ours.
 const TOLERANCE_SECONDS: u64 = 300;

@@ -1,7 +1,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
-use werkrevisor_core::config::ForgeKind::{GitHub, GitLab, Gitea};
+use werkrevisor_core::internal::config::ForgeKind::{GitHub, GitLab, Gitea};
 
 use super::*;
 

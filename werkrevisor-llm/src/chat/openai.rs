@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use werkrevisor_core::config::Provider;
+use werkrevisor_core::internal::config::Provider;
 
 use super::{ChatModel, Dialect, Question};
 use crate::endpoint::Fault;

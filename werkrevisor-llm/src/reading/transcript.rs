@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use serde::Serialize;
 use werkrevisor_core::checks::{CheckReport, End, Measured, ProbeAnswer, Reply, Run, Suite};
-use werkrevisor_core::text::printable;
+use werkrevisor_core::internal::text::printable;
 use werkrevisor_core::{Finding, Severity, Side};
 
 /// What the rules found and then `reports`, in at most about `max_bytes`. Output is cut first.

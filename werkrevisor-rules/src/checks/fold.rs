@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use werkrevisor_core::checks::{CheckKind, Found, HardRule, Remark, Weight};
-use werkrevisor_core::text::{gist, printable, shorten};
-use werkrevisor_core::{ReasonCode, RepoPath, codes};
+use werkrevisor_core::internal::codes;
+use werkrevisor_core::internal::text::{gist, printable, shorten};
+use werkrevisor_core::{ReasonCode, RepoPath};
 
 use super::steady;
 

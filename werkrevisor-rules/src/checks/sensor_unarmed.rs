@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use werkrevisor_core::checks::{CheckRule, Evidence, Found, Sensor, Weight};
-use werkrevisor_core::text::count;
+use werkrevisor_core::internal::text::count;
 use werkrevisor_core::{ReasonCode, Verdict};
 
 use super::fold::Hit;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use werkrevisor_core::Side;
 use werkrevisor_core::checks::{Evidence, Found, HardRule, Observed, Step};
-use werkrevisor_core::text::{printable, shorten};
+use werkrevisor_core::internal::text::{printable, shorten};
 
 use super::fold::{Hit, fold};
 use super::reports::{self, Ran};

@@ -1,6 +1,6 @@
 //! Names for titles, which must be the same from run to run and must tell two things apart.
 
-use werkrevisor_core::text::{digest, printable, shorten};
+use werkrevisor_core::internal::text::{digest, printable, shorten};
 
 const MAX_NAME_CHARS: usize = 120;
 

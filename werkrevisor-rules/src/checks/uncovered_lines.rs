@@ -1,5 +1,5 @@
 use werkrevisor_core::checks::{CheckKind, CheckRule, Evidence, Found};
-use werkrevisor_core::text::count;
+use werkrevisor_core::internal::text::count;
 
 use super::fold::Hit;
 use super::reports;

@@ -4,7 +4,7 @@ use werkrevisor_core::Side;
 use werkrevisor_core::checks::{
     CheckReport, CheckRule, End, Evidence, Found, Measured, Observed, Sensor, Standing,
 };
-use werkrevisor_core::text::count;
+use werkrevisor_core::internal::text::count;
 
 use super::fold::Hit;
 use super::probe_failed;

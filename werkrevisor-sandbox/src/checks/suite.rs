@@ -8,7 +8,8 @@ mod reports;
 use werkrevisor_core::checks::{
     CheckKind, CheckReport, Measured, Suite, Tally, TestCase, TestOutcome,
 };
-use werkrevisor_core::{Side, Subject, text};
+use werkrevisor_core::internal::text;
+use werkrevisor_core::{Side, Subject};
 
 use self::attempt::Attempt;
 use self::history::History;

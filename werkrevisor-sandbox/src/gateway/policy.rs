@@ -6,8 +6,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use hyper::{Method, StatusCode, Uri};
 use werkrevisor_core::checks::{Ecosystem, Standing};
-use werkrevisor_core::config::{BaseUrl, HostPattern, Sandboxing};
-use werkrevisor_core::text::percent_encoded;
+use werkrevisor_core::internal::config::{BaseUrl, HostPattern, Sandboxing};
+use werkrevisor_core::internal::text::percent_encoded;
 
 pub(super) const MAX_HOST_CHARS: usize = 253;
 

@@ -8,7 +8,7 @@ mod unpack;
 use std::io;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use werkrevisor_core::text::shorten;
+use werkrevisor_core::internal::text::shorten;
 
 use self::unpack::{Budget, TooLarge};
 use super::policy::MAX_HOST_CHARS;

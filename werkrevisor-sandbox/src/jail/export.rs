@@ -9,7 +9,7 @@ use std::sync::PoisonError;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustix::io::Errno;
-use werkrevisor_core::text::{printable, shorten};
+use werkrevisor_core::internal::text::{printable, shorten};
 use werkrevisor_core::{FileMode, ReadError, Snapshot, Source, TreeFile};
 
 use super::account::Account;

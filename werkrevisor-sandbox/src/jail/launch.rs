@@ -15,7 +15,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{OFlags, fcntl_setfl};
 use rustix::net::{self, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags};
 use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
-use werkrevisor_core::text::{printable, shorten};
+use werkrevisor_core::internal::text::{printable, shorten};
 
 use super::account::Account;
 use crate::sensors::{filter, syscalls};

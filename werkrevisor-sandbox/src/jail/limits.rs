@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Resource, Rlimit, getrlimit};
 use werkrevisor_core::checks::Limit;
-use werkrevisor_core::config::Sandboxing;
+use werkrevisor_core::internal::config::Sandboxing;
 
 use super::account::Account;
 use super::processes::{Census, Processes};

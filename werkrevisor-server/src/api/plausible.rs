@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::Value;
-use werkrevisor_core::{Judgment, Review, UsageRecord, Usd, Verdict};
+use werkrevisor_core::internal::UsageRecord;
+use werkrevisor_core::{Judgment, Review, Usd, Verdict};
 
 const EARLIEST: Timestamp = Timestamp::constant(946_684_800, 0);
 /// A clock that is set to the wrong time zone costs no record.
@@ -28,7 +29,7 @@ pub(super) fn record(json: &Value, now: Timestamp) -> Result<UsageRecord, String
         let error = error.to_string();
         format!(
             "this is no usage record: {}; send one as the command writes it, and update the server before the commands",
-            werkrevisor_core::text::shorten(&error, 200)
+            werkrevisor_core::internal::text::shorten(&error, 200)
         )
     })?;
     plain_id("`id`", &record.id)?;

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use askama::filters::{Escaper, Html};
-use werkrevisor_core::text::{is_unprintable, printable};
+use werkrevisor_core::internal::text::{is_unprintable, printable};
 
 /// The escaper of all templates: that of HTML, with unprintable characters spelled out.
 ///

@@ -8,7 +8,7 @@ use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use serde::Deserialize;
 use werkrevisor_core::Verdict;
-use werkrevisor_core::text::shorten;
+use werkrevisor_core::internal::text::shorten;
 
 use super::page::{Answer, Frame, Problem, html};
 use super::words::{self, Badge, Moment, encoded};

@@ -7,9 +7,9 @@ use axum::Extension;
 use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use serde::Deserialize;
-use werkrevisor_core::config::{ForgeAccess, ForgeKind};
-use werkrevisor_core::gate::Stage;
-use werkrevisor_core::text::shorten;
+use werkrevisor_core::internal::config::{ForgeAccess, ForgeKind};
+use werkrevisor_core::internal::gate::Stage;
+use werkrevisor_core::internal::text::shorten;
 use werkrevisor_core::{Review, Verdict};
 
 use super::inert::web_link;

@@ -7,10 +7,11 @@ use axum::Extension;
 use axum::extract::{Path, Query, State};
 use serde::Deserialize;
 use werkrevisor_core::checks::Measured;
-use werkrevisor_core::forge::Login;
-use werkrevisor_core::gate::{Decided, Decision, Stage};
-use werkrevisor_core::render::outline;
-use werkrevisor_core::{Finding, Review, Severity, UsageRecord};
+use werkrevisor_core::internal::UsageRecord;
+use werkrevisor_core::internal::forge::Login;
+use werkrevisor_core::internal::gate::{Decided, Decision, Stage};
+use werkrevisor_core::internal::render::outline;
+use werkrevisor_core::{Finding, Review, Severity};
 
 use super::evidence;
 use super::inert::web_link;

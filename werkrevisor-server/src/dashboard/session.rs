@@ -5,7 +5,7 @@ use aws_lc_rs::hmac;
 use axum::http::header::{COOKIE, FORWARDED, ORIGIN};
 use axum::http::{HeaderMap, HeaderName};
 use jiff::Timestamp;
-use werkrevisor_core::text::digest;
+use werkrevisor_core::internal::text::digest;
 
 pub(super) const SESSION_COOKIE: &str = "werkrevisor_session";
 pub(super) const SESSION_SECONDS: i64 = 7 * 24 * 3600;

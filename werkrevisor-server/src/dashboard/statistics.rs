@@ -2,7 +2,7 @@
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
-use werkrevisor_core::gate::Stage;
+use werkrevisor_core::internal::gate::Stage;
 use werkrevisor_core::{Usd, Verdict};
 
 use super::charts::{Columns, Rank, Slice, slices};

@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
-use werkrevisor_core::gate::Stage;
-use werkrevisor_core::text::{count, percent_encoded, shorten};
+use werkrevisor_core::internal::gate::Stage;
+use werkrevisor_core::internal::text::{count, percent_encoded, shorten};
 use werkrevisor_core::{ModelReview, Review, Seen, Usd, Verdict};
 
 const MAX_TITLE_CHARS: usize = 300;

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use sqlx::Executor;
-use werkrevisor_core::gate::{Decided, Stage, Trigger};
+use werkrevisor_core::internal::gate::{Decided, Stage, Trigger};
 use werkrevisor_core::{Usd, Verdict};
 
 use super::samples::{claim, commit};

@@ -1,8 +1,11 @@
 //! What a turn writes about its pull request. Nothing of it works without the lease.
 
-use werkrevisor_core::forge::{Lifecycle, PullRequest};
-use werkrevisor_core::gate::{GateState, HostApproval, HostWord, Position, Stage, Trigger};
-use werkrevisor_core::{CommitId, text};
+use werkrevisor_core::CommitId;
+use werkrevisor_core::internal::forge::{Lifecycle, PullRequest};
+use werkrevisor_core::internal::gate::{
+    GateState, HostApproval, HostWord, Position, Stage, Trigger,
+};
+use werkrevisor_core::internal::text;
 
 use super::{Allowance, DatabaseError, Job, Outline, PullRequestId, Store};
 use super::{in_time, rank, stage_name, storable};

@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use sqlx::{AnyConnection, query, query_as, query_scalar};
-use werkrevisor_core::gate::{Decided, Decision};
-use werkrevisor_core::{Finding, Severity, UsageRecord};
+use werkrevisor_core::internal::UsageRecord;
+use werkrevisor_core::internal::gate::{Decided, Decision};
+use werkrevisor_core::{Finding, Severity};
 
 use super::reviews::name;
 use super::{DatabaseError, Store, in_time};

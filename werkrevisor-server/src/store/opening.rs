@@ -8,7 +8,7 @@ use std::time::Duration;
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::{AnyConnection, AnyPool, ConnectOptions, Connection, Executor};
-use werkrevisor_core::text::percent_encoded;
+use werkrevisor_core::internal::text::percent_encoded;
 
 use super::{DatabaseError, Dialect, PATIENCE, Store, in_time};
 

@@ -5,8 +5,8 @@ use std::fmt;
 use jiff::Timestamp;
 use serde_json::Value;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::forge::Login;
-use werkrevisor_core::gate::{Position, Stage, Trigger};
+use werkrevisor_core::internal::forge::Login;
+use werkrevisor_core::internal::gate::{Position, Stage, Trigger};
 
 use super::{DatabaseError, Query, Store, in_time, storable};
 

@@ -9,7 +9,7 @@ mod tests;
 
 use tokio::sync::{mpsc, oneshot};
 use werkrevisor_core::CommitId;
-use werkrevisor_core::gate::Trigger;
+use werkrevisor_core::internal::gate::Trigger;
 use werkrevisor_forge::{About, Event};
 
 use super::{DatabaseError, Dialect, PullRequestId, Store, Transaction, in_time, storable};
@@ -140,7 +140,7 @@ impl Queuing<'_> {
                  ON CONFLICT DO NOTHING",
             );
             // One id that is too long for an index must not fail its whole group.
-            let id = werkrevisor_core::text::digest(&[delivery]);
+            let id = werkrevisor_core::internal::text::digest(&[delivery]);
             if first.bind(forge).bind(id).execute(&mut *self.tx).await?.rows_affected() == 0 {
                 return Ok(false);
             }

@@ -11,8 +11,9 @@ mod tests;
 use jiff::Timestamp;
 use serde_json::Value;
 use sqlx::{query, query_as};
-use werkrevisor_core::gate::Decision;
-use werkrevisor_core::{ModelReview, UsageRecord, Usd, Verdict};
+use werkrevisor_core::internal::UsageRecord;
+use werkrevisor_core::internal::gate::Decision;
+use werkrevisor_core::{ModelReview, Usd, Verdict};
 
 pub(super) use self::columns::{from_word, name, repository, signed, unsigned, usd};
 use super::stats::tally::{Facet, Tally, judge_cost};

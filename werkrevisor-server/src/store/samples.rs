@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use werkrevisor_core::CommitId;
-use werkrevisor_core::forge::PullRequest;
-use werkrevisor_core::gate::{Position, Stage, Trigger};
+use werkrevisor_core::internal::forge::PullRequest;
+use werkrevisor_core::internal::gate::{Position, Stage, Trigger};
 use werkrevisor_forge::{About, Event};
 
 use super::{Job, Outcome, PullRequestId, Release, Store};

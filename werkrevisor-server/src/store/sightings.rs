@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use werkrevisor_core::forge::{OpenPullRequest, PullRequest};
-use werkrevisor_core::gate::{Stage, Trigger};
-use werkrevisor_core::{CommitId, text};
+use werkrevisor_core::CommitId;
+use werkrevisor_core::internal::forge::{OpenPullRequest, PullRequest};
+use werkrevisor_core::internal::gate::{Stage, Trigger};
+use werkrevisor_core::internal::text;
 
 use super::{DatabaseError, Errand, MAX_GROUP, PullRequestId, Store};
 use super::{in_time, millis, ranked, stage_name, storable};

@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use werkrevisor_core::config::Budget;
-use werkrevisor_core::gate::Trigger;
+use werkrevisor_core::internal::config::Budget;
+use werkrevisor_core::internal::gate::Trigger;
 use werkrevisor_core::{Spent, Usd};
 
 use super::{DatabaseError, PullRequestId, Store, in_time};

@@ -4,9 +4,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use werkrevisor_core::forge::PullRequest;
-use werkrevisor_core::gate::{GateState, GateStore, HostWord, StoreError};
-use werkrevisor_core::{CommitId, Review, Reviewer, UsageRecord, text};
+use werkrevisor_core::internal::forge::PullRequest;
+use werkrevisor_core::internal::gate::{GateState, GateStore, HostWord, StoreError};
+use werkrevisor_core::internal::{UsageRecord, text};
+use werkrevisor_core::{CommitId, Review, Reviewer};
 
 use super::ports::detached;
 use crate::app::App;

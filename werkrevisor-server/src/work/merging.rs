@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use werkrevisor_core::config::ForgeKind;
-use werkrevisor_core::forge::{Action, Forge, ForgeError, Login, OpenPullRequest, PullRequest};
+use werkrevisor_core::internal::config::ForgeKind;
+use werkrevisor_core::internal::forge::{
+    Action, Forge, ForgeError, Login, OpenPullRequest, PullRequest,
+};
 
 use super::ports::detached;
 use crate::app::App;

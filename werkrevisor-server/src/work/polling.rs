@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::{MissedTickBehavior, interval, sleep};
-use werkrevisor_core::config::ForgeAccess;
+use werkrevisor_core::internal::config::ForgeAccess;
 use werkrevisor_forge::Hosted;
 
 use super::{Work, is_in_charge};

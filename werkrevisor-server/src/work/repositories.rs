@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use werkrevisor_core::config::{ForgeAccess, HostConfig};
-use werkrevisor_core::forge::ForgeError;
-use werkrevisor_core::{Cache, Reviewer};
+use werkrevisor_core::Reviewer;
+use werkrevisor_core::internal::Cache;
+use werkrevisor_core::internal::config::{ForgeAccess, HostConfig};
+use werkrevisor_core::internal::forge::ForgeError;
 use werkrevisor_forge::{Connection, Hosted};
 use werkrevisor_llm::SetupError;
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use werkrevisor_core::forge::{Action, Forge, ForgeError};
-use werkrevisor_core::gate::{Gate, GateError, GateRun, Stage, Trigger};
+use werkrevisor_core::internal::forge::{Action, Forge, ForgeError};
+use werkrevisor_core::internal::gate::{Gate, GateError, GateRun, Stage, Trigger};
 use werkrevisor_forge::Connection;
 
 use super::Work;

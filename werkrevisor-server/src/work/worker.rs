@@ -7,7 +7,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
 use tokio::time::{Instant, sleep, timeout_at};
 use werkrevisor_core::CommitId;
-use werkrevisor_core::gate::Stage;
+use werkrevisor_core::internal::gate::Stage;
 
 use super::Work;
 use super::gate_store::Progress;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use werkrevisor_core::forge::{
+use werkrevisor_core::internal::forge::{
     Action, CheckState, Context, ForgeError, Login, PullRequest, Status, VoteKind,
 };
 

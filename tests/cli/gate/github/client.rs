@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use werkrevisor_core::config::HostConfig;
-use werkrevisor_core::forge::{Action, Forge, ForgeError, InlineDraft, PullRequest};
+use werkrevisor_core::internal::forge::{Action, Forge, ForgeError, InlineDraft, PullRequest};
 use werkrevisor_forge::Hosted;
 
 use super::{GitHub, app};

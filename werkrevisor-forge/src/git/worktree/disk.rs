@@ -12,7 +12,8 @@ use gix::filter::plumbing::pipeline::convert::ToGitOutcome;
 use gix::index::entry::{Stat, stat};
 use gix::index::fs::Metadata;
 use gix::objs::Kind;
-use werkrevisor_core::{FileMode, InputLimit, RepoPath, text};
+use werkrevisor_core::internal::text;
+use werkrevisor_core::{FileMode, InputLimit, RepoPath};
 
 use crate::git::error::{GitError, Stop, failed, unreadable};
 use crate::git::objects::{LARGE_BLOB, Objects, UnsavedBlob};

@@ -1,7 +1,8 @@
 //! What a model can and cannot do to the rules' findings.
 
 use werkrevisor_core::checks::{Remark, Weight};
-use werkrevisor_core::{CallFailure, Verdict, codes};
+use werkrevisor_core::internal::codes;
+use werkrevisor_core::{CallFailure, Verdict};
 
 use super::*;
 

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use werkrevisor_core::checks::{Dependency, Ecosystem};
-use werkrevisor_core::{Kind, ReadError, RepoPath, Side, Source, Subject, text};
+use werkrevisor_core::internal::text;
+use werkrevisor_core::{Kind, ReadError, RepoPath, Side, Source, Subject};
 
 use super::entry::{Entry, Origin};
 use super::formats::{Format, Role};

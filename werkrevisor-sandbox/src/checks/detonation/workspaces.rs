@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use werkrevisor_core::checks::Ecosystem;
-use werkrevisor_core::{Glob, MAX_FILE_BYTES, RepoPath, Snapshot, Source};
+use werkrevisor_core::internal::Glob;
+use werkrevisor_core::{MAX_FILE_BYTES, RepoPath, Snapshot, Source};
 
 use super::entry::{Entry, Origin};
 use super::formats::{Workspaces, workspace_patterns};

@@ -5,7 +5,7 @@ use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
 use werkrevisor_core::checks::Reply;
-use werkrevisor_core::text;
+use werkrevisor_core::internal::text;
 
 use crate::excerpt;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::slice;
 
 use werkrevisor_core::checks::{End, TestCase, TestOutcome};
-use werkrevisor_core::text::gist;
+use werkrevisor_core::internal::text::gist;
 
 use super::lacks;
 use super::reports::{self, Fault};

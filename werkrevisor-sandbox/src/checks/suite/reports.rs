@@ -1,6 +1,7 @@
 //! Reading the files that a test command wrote.
 
-use werkrevisor_core::{Side, text};
+use werkrevisor_core::Side;
+use werkrevisor_core::internal::text;
 
 use crate::checks::results::{Test, junit};
 use crate::jail::{FileFault, Workspace};

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use hyper::Method;
 use werkrevisor_core::checks::Ecosystem;
 use werkrevisor_core::checks::Standing::{Allowed, Index, Unknown};
-use werkrevisor_core::config::Sandboxing;
+use werkrevisor_core::internal::config::Sandboxing;
 
 use super::support::{patterns, sandboxing};
 use crate::gateway::policy::{Policy, Refusal, Target, only_public};

@@ -3,7 +3,7 @@ use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use miniz_oxide::deflate::{compress_to_vec, compress_to_vec_zlib};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use werkrevisor_core::text::percent_encoded;
+use werkrevisor_core::internal::text::percent_encoded;
 
 use super::support::{folded, gzip, hex, seeded};
 use crate::gateway::search::{Found, Search};

@@ -9,7 +9,7 @@ use proptest::test_runner::{Config, RngSeed};
 use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::{ClientConfig, ClientConnection, RootCertStore, ServerConnection, StreamOwned};
 use werkrevisor_core::checks::{Carrier, Observed, Standing};
-use werkrevisor_core::config::{HostPattern, Sandboxing};
+use werkrevisor_core::internal::config::{HostPattern, Sandboxing};
 
 use crate::gateway::authority::Authority;
 use crate::gateway::{Gateway, Listeners, Network, Traffic};

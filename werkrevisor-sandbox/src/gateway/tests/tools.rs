@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use werkrevisor_core::config::Sandboxing;
+use werkrevisor_core::internal::config::Sandboxing;
 
 use super::support::sandboxing;
 use crate::gateway::Network;

@@ -1,5 +1,5 @@
-use werkrevisor_core::calibration::{Calibration, Judgments, Labels};
 use werkrevisor_core::config::ReviewPolicy;
+use werkrevisor_core::internal::calibration::{Calibration, Judgments, Labels};
 
 use super::*;
 use crate::store::reviews::samples::{Sample, may};

@@ -1,6 +1,7 @@
 use jiff::SignedDuration;
-use werkrevisor_core::config::Budget;
-use werkrevisor_core::{CacheKey, Usd};
+use werkrevisor_core::Usd;
+use werkrevisor_core::internal::CacheKey;
+use werkrevisor_core::internal::config::Budget;
 
 use super::*;
 use crate::store::samples::*;

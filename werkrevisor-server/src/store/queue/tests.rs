@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use futures_util::future::join_all;
-use werkrevisor_core::gate::GateState;
+use werkrevisor_core::internal::gate::GateState;
 
 use super::*;
 use crate::store::samples::*;

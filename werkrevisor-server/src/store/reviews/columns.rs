@@ -1,7 +1,8 @@
 //! The values of a record as columns hold them, and back.
 
 use serde::de::DeserializeOwned;
-use werkrevisor_core::{Usd, text};
+use werkrevisor_core::Usd;
+use werkrevisor_core::internal::text;
 
 use crate::store::DatabaseError;
 

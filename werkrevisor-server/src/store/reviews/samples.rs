@@ -2,7 +2,8 @@
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use werkrevisor_core::{Call, Finding, Purpose, ReasonCode, UsageRecord, Usd, Verdict};
+use werkrevisor_core::internal::UsageRecord;
+use werkrevisor_core::{Call, Finding, Purpose, ReasonCode, Usd, Verdict};
 
 /// A time in May 2026, from its day on.
 pub(crate) fn may(day_and_time: &str) -> Timestamp {
