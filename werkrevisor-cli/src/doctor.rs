@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use werkrevisor_core::{Health, render};
+use werkrevisor_core::internal::{Health, render};
 
 use crate::args::{ConfigFiles, PageFormat};
 use crate::failure::Failure;

@@ -7,9 +7,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use werkrevisor_core::config::Select;
-use werkrevisor_core::evaluation::{Case, Defect, Evaluation, SkippedCase, Trial};
-use werkrevisor_core::{ModelReview, Usd, render};
+use werkrevisor_core::internal::config::Select;
+use werkrevisor_core::internal::evaluation::{Case, Defect, Evaluation, SkippedCase, Trial};
+use werkrevisor_core::internal::render;
+use werkrevisor_core::{ModelReview, Usd};
 use werkrevisor_forge::Comparison;
 use werkrevisor_host::Host;
 

@@ -2,9 +2,9 @@
 
 use std::process::ExitCode;
 
-use werkrevisor_core::forge::ForgeError;
-use werkrevisor_core::gate::{GateError, Trigger};
-use werkrevisor_core::render;
+use werkrevisor_core::internal::forge::ForgeError;
+use werkrevisor_core::internal::gate::{GateError, Trigger};
+use werkrevisor_core::internal::render;
 use werkrevisor_host::{Host, PullRequests};
 
 use crate::args::{Format, ReviewArgs};

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use werkrevisor_core::config::{Config, Mode};
+use werkrevisor_core::internal::config::{Config, Mode};
 use werkrevisor_core::{ModelReview, Review, Screening, Verdict, render};
 
 use crate::args::{FailOn, Format, ReviewArgs};
@@ -52,10 +52,8 @@ pub(crate) fn print(review: &Review, format: Format) -> Result<(), Failure> {
     match format {
         Format::Text => output::print(&render::terminal(review, output::palette())),
         Format::Markdown => output::print(&render::markdown(review)),
-        Format::Sarif => {
-            output::print_json(&render::sarif(review, &werkrevisor_rules::reason_codes()))
-        }
-        Format::Json => output::print_json(review),
+        Format::Sarif => output::print(&render::sarif(review, &werkrevisor_rules::reason_codes())),
+        Format::Json => output::print(&render::json(review)),
     }
 }
 

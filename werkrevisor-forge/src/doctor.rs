@@ -1,8 +1,8 @@
 //! Checking the bot's rights and the branch protection, for `doctor`.
 
-use werkrevisor_core::config::{Environment, ForgeAccess, HostConfig};
-use werkrevisor_core::forge::ForgeError;
-use werkrevisor_core::{Diagnosis, Health};
+use werkrevisor_core::internal::config::{Environment, ForgeAccess, HostConfig};
+use werkrevisor_core::internal::forge::ForgeError;
+use werkrevisor_core::internal::{Diagnosis, Health};
 
 use crate::address::Hosted;
 use crate::remote::Safeguards;

@@ -16,8 +16,10 @@ use reqwest::{Method, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::OnceCell;
-use werkrevisor_core::config::{Environment, ForgeAccess, ForgeKind};
-use werkrevisor_core::forge::{Action, Forge, ForgeError, Login, OpenPullRequest, PullRequest};
+use werkrevisor_core::internal::config::{Environment, ForgeAccess, ForgeKind};
+use werkrevisor_core::internal::forge::{
+    Action, Forge, ForgeError, Login, OpenPullRequest, PullRequest,
+};
 
 use crate::http::{Api, MAX_PAGES, Response, encoded, too_long};
 use crate::remote::{GitAccess, Remote, Safeguards};

@@ -7,9 +7,9 @@ use reqwest::{Client, Method, StatusCode, Url};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use werkrevisor_core::config::{BaseUrl, ForgeAccess};
-use werkrevisor_core::forge::ForgeError;
-use werkrevisor_core::text::{printable, shorten};
+use werkrevisor_core::internal::config::{BaseUrl, ForgeAccess};
+use werkrevisor_core::internal::forge::ForgeError;
+use werkrevisor_core::internal::text::{printable, shorten};
 use werkrevisor_http as http;
 
 const MAX_ATTEMPTS: u32 = 4;
@@ -264,7 +264,7 @@ impl Response {
 
 /// `text` as one segment of a path, or as a value in a query.
 pub(crate) fn encoded(text: &str) -> String {
-    werkrevisor_core::text::percent_encoded(text.as_bytes(), b"")
+    werkrevisor_core::internal::text::percent_encoded(text.as_bytes(), b"")
 }
 
 /// The error for a list at `path` that has not ended after [`MAX_PAGES`].

@@ -2,8 +2,8 @@
 
 use async_trait::async_trait;
 use secrecy::SecretString;
-use werkrevisor_core::config::{Environment, ForgeAccess};
-use werkrevisor_core::forge::{Forge, ForgeError, Login};
+use werkrevisor_core::internal::config::{Environment, ForgeAccess};
+use werkrevisor_core::internal::forge::{Forge, ForgeError, Login};
 
 /// A repository on a forge.
 #[async_trait]

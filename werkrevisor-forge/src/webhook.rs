@@ -7,10 +7,11 @@ mod signature;
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
-use werkrevisor_core::config::ForgeKind;
-use werkrevisor_core::forge::Login;
-use werkrevisor_core::gate::Trigger;
-use werkrevisor_core::{CommitId, text};
+use werkrevisor_core::CommitId;
+use werkrevisor_core::internal::config::ForgeKind;
+use werkrevisor_core::internal::forge::Login;
+use werkrevisor_core::internal::gate::Trigger;
+use werkrevisor_core::internal::text;
 
 use crate::mirror::is_commit_id;
 

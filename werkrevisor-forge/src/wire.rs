@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::forge::{Login, OpenPullRequest};
+use werkrevisor_core::internal::forge::{Login, OpenPullRequest};
 
 #[derive(Default, Deserialize)]
 pub(crate) struct User {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use werkrevisor_core::config::REPOSITORY_FILE;
-use werkrevisor_core::{Checkup, Diagnosis, Health};
+use werkrevisor_core::internal::{Checkup, Diagnosis, Health};
 use werkrevisor_forge::Repository;
 use werkrevisor_llm::DiskCache;
 use werkrevisor_rules::SecretRedactor;
@@ -17,6 +17,7 @@ impl Host {
     ///
     /// Each model gets one tiny call, and forges are only read: for the local `repository`, and for
     /// the repositories or pull requests at `urls`. It blocks during the sandbox's self-test.
+    #[doc(hidden)]
     pub async fn doctor(
         &self,
         repository: Option<&Repository>,

@@ -10,6 +10,7 @@ const NAME: &str = "werkrevisor";
 
 impl Host {
     /// The folder of a server's database and mirrors. It may not exist yet.
+    #[doc(hidden)]
     pub fn data_dir(&self) -> Result<PathBuf, HostError> {
         let users_own = || Some(choose_base_strategy().ok()?.data_dir().join(NAME));
         let no_home = HostError::NoHome { purpose: "the data", key: "[server] data_dir" };

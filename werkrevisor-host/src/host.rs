@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fmt};
 
-use werkrevisor_core::config::{self, Config, HostConfig};
+use werkrevisor_core::internal::config::{self, Config, HostConfig};
 
 use crate::{HostError, folders};
 

@@ -1,8 +1,10 @@
 //! The whole werkrevisor pipeline, wired from a host config and this machine's environment.
 //!
-//! A [`Host`] is that config. It gives a reviewer with the rules, the models and the sandbox, a
-//! [`Recorder`] for usage records, the gate for [`PullRequests`] on a forge, and the doctor's
-//! report. Both binaries are built on it. For the rules alone, `werkrevisor-rules` is enough.
+//! A [`Host`] is that config. It gives a reviewer with the rules, the models and the sandbox, and a
+//! [`Recorder`] for usage records. For the rules alone, `werkrevisor-rules` is enough.
+//!
+//! Both binaries are built on it. The gate and the doctor are hidden from these pages: they are
+//! made of the core's internal types, and any release may change them.
 //!
 //! What waits for the network needs a Tokio runtime with its I/O and time drivers.
 //!
@@ -43,7 +45,9 @@ mod wiring;
 
 pub use error::HostError;
 pub use host::{Host, environment};
+#[doc(hidden)]
 pub use pull_requests::{PullRequests, Visit};
+#[doc(hidden)]
 pub use repository_config::repository_config;
 pub use usage::Recorder;
 pub use werkrevisor_llm::{Prompt, SetupError, prompts};

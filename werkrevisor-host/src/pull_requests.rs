@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use werkrevisor_core::forge::ForgeError;
-use werkrevisor_core::gate::{Gate, GateRun, GateStore, Trigger};
+use werkrevisor_core::internal::forge::ForgeError;
+use werkrevisor_core::internal::gate::{Gate, GateRun, GateStore, Trigger};
 use werkrevisor_core::{Reviewer, Screening};
 use werkrevisor_forge::{Connection, FileStore, Hosted, Job, SignedStore};
 
@@ -23,6 +23,7 @@ pub struct PullRequests {
 impl Host {
     /// The pull request whose page is `url`, or else those of the CI job that this process runs in.
     /// `None` if there is neither. Nothing is sent yet.
+    #[doc(hidden)]
     pub fn pull_requests(&self, url: Option<&str>) -> Result<Option<PullRequests>, HostError> {
         let (job, forges) = (Job::detect(&environment), self.layers().forges());
         let forges = job.as_ref().map_or_else(|| forges.to_vec(), |job| job.with_own_forge(forges));

@@ -1,6 +1,6 @@
 //! Reading the config that a repository is about to have.
 
-use werkrevisor_core::config::{self, REPOSITORY_FILE, RepositoryConfig};
+use werkrevisor_core::internal::config::{self, REPOSITORY_FILE, RepositoryConfig};
 use werkrevisor_core::{ReadError, Snapshot, Source};
 
 use crate::HostError;

@@ -10,7 +10,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use jiff::Timestamp;
 use serde::Deserialize;
-use werkrevisor_core::{Ledger, LedgerError, Review, Spent, UsageRecord, Usd};
+use werkrevisor_core::internal::UsageRecord;
+use werkrevisor_core::{Ledger, LedgerError, Review, Spent, Usd};
 
 pub(crate) use self::delivery::Delivery;
 pub(crate) use self::file::UsageFile;
@@ -124,8 +125,10 @@ impl Ledger for Recorder {
         match (&self.file, &self.delivery) {
             (Some(file), _) => file
                 .spent(&self.occasion)
-                .map_err(|error| LedgerError(format!("cannot read [usage] file: {error}"))),
-            (None, Some(delivery)) => delivery.spent(&self.occasion).await.map_err(LedgerError),
+                .map_err(|error| LedgerError::new(format!("cannot read [usage] file: {error}"))),
+            (None, Some(delivery)) => {
+                delivery.spent(&self.occasion).await.map_err(LedgerError::new)
+            }
             (None, None) => Ok(Spent::default()),
         }
     }

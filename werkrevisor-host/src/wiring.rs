@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use werkrevisor_core::config::Mode;
-use werkrevisor_core::{Cache, Reviewer};
+use werkrevisor_core::Reviewer;
+use werkrevisor_core::internal::Cache;
+use werkrevisor_core::internal::config::Mode;
 use werkrevisor_llm::{DiskCache, SetupError};
 
 use crate::folders::is_inside;

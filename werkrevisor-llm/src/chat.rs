@@ -5,7 +5,7 @@ mod ollama;
 mod openai;
 
 use serde_json::Value;
-use werkrevisor_core::config::{Llm, Provider};
+use werkrevisor_core::internal::config::{Llm, Provider};
 use werkrevisor_core::{CallFailure, Meter, Purpose};
 
 use crate::SetupError;

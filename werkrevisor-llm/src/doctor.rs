@@ -2,8 +2,9 @@
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
-use werkrevisor_core::config::{Config, Environment, HostConfig, ModelApi, UsedModel};
-use werkrevisor_core::{CallFailure, Diagnosis, Health, Meter, Purpose, Redactor};
+use werkrevisor_core::internal::config::{Config, Environment, HostConfig, ModelApi, UsedModel};
+use werkrevisor_core::internal::{Diagnosis, Health};
+use werkrevisor_core::{CallFailure, Meter, Purpose, Redactor};
 
 use crate::SetupError;
 use crate::chat::{ChatModel, Question};

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::sync::OnceLock;
 use std::time::Duration;
-use werkrevisor_core::config::{EnvName, Environment};
+use werkrevisor_core::internal::config::{EnvName, Environment};
 
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use reqwest::{Client, StatusCode, Url};
@@ -134,7 +134,7 @@ impl Endpoint {
             };
             let wait = asked_wait.unwrap_or(backoff.mul_f64(0.75 + fastrand::f64() / 2.0));
             if attempts > self.max_retries.into() || wait >= deadline - Instant::now() {
-                let tries = werkrevisor_core::text::count(attempts.into(), "attempt");
+                let tries = werkrevisor_core::internal::text::count(attempts.into(), "attempt");
                 return Err(Fault::Final(self.without_key(format!("{cause} (after {tries})"))));
             }
             sleep(wait).await;

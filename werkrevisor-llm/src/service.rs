@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
-use werkrevisor_core::config::Environment;
-use werkrevisor_core::text::shorten;
-use werkrevisor_core::{Cache, CacheKey, Call, CallFailure, Meter, Purpose, Usd};
+use werkrevisor_core::internal::config::Environment;
+use werkrevisor_core::internal::text::shorten;
+use werkrevisor_core::internal::{Cache, CacheKey};
+use werkrevisor_core::{Call, CallFailure, Meter, Purpose, Usd};
 
 use crate::endpoint::{Endpoint, Fault, Response};
 use crate::tokens;

@@ -31,8 +31,10 @@ mod token;
 
 use std::sync::Arc;
 
+use werkrevisor_core::Reviewer;
+use werkrevisor_core::Reviewer;
 use werkrevisor_core::config::Config;
-use werkrevisor_core::{Diagnosis, Reviewer};
+use werkrevisor_core::internal::Diagnosis;
 
 #[cfg(not(target_os = "linux"))]
 use crate::elsewhere::{Sandbox, examine};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use async_trait::async_trait;
-use werkrevisor_core::evaluation::{PromptTrial, ReviewTrial};
+use werkrevisor_core::internal::evaluation::{PromptTrial, ReviewTrial};
 use werkrevisor_core::{Ledger, LedgerError, ModelReview, Reviewer, Spent, Usd};
 use werkrevisor_forge::Comparison;
 use werkrevisor_host::{Host, Recorder};

@@ -6,7 +6,8 @@ use std::sync::{Mutex, PoisonError};
 
 use gix::ObjectId;
 use gix::objs::tree::EntryMode;
-use werkrevisor_core::{FileMode, ReadError, RepoPath, Snapshot, Source, TreeFile, text};
+use werkrevisor_core::internal::text;
+use werkrevisor_core::{FileMode, ReadError, RepoPath, Snapshot, Source, TreeFile};
 
 use super::error::{GitError, Stop};
 use super::objects::{Objects, SharedObjects};
@@ -103,7 +104,7 @@ impl Source for Snapshots {
                 _ => read_bytes(&self.objects.lock(), entry, max_bytes)?,
             };
             let path = RepoPath::from_bytes(&path);
-            if visit(TreeFile { path: &path, mode: entry.mode, bytes: &bytes }).is_break() {
+            if visit(TreeFile::new(&path, entry.mode, &bytes)).is_break() {
                 break;
             }
         }

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
-use werkrevisor_core::forge::{Login, StatusState};
+use werkrevisor_core::internal::forge::{Login, StatusState};
 
 pub(super) use crate::wire::{Label, ListedPull, Permissions, Role, User};
 

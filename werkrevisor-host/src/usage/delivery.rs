@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use werkrevisor_core::config::{BaseUrl, EnvName, Recording};
-use werkrevisor_core::{Diagnosis, Health, Spent, text};
+use werkrevisor_core::Spent;
+use werkrevisor_core::internal::config::{BaseUrl, EnvName, Recording};
+use werkrevisor_core::internal::{Diagnosis, Health, text};
 
 use super::Occasion;
 use super::server::{Fault, Server};

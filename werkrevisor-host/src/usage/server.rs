@@ -6,8 +6,9 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{Client, RequestBuilder, StatusCode, Url};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
-use werkrevisor_core::config::{BaseUrl, EnvName};
-use werkrevisor_core::{Spent, Usd, text};
+use werkrevisor_core::internal::config::{BaseUrl, EnvName};
+use werkrevisor_core::internal::text;
+use werkrevisor_core::{Spent, Usd};
 use werkrevisor_http::{self as http, NoToken};
 
 use super::Occasion;

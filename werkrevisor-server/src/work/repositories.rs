@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use werkrevisor_core::Reviewer;
-use werkrevisor_core::config::{ForgeAccess, HostConfig};
-use werkrevisor_core::forge::ForgeError;
+use werkrevisor_core::internal::config::{ForgeAccess, HostConfig};
+use werkrevisor_core::internal::forge::ForgeError;
 use werkrevisor_forge::{Connection, Hosted};
 use werkrevisor_host::{Host, SetupError, environment};
 
