@@ -8,14 +8,6 @@
 //! The clients and the stand-ins share the machine with the server, which uses SQLite in `TMPDIR`.
 #![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout, reason = "it is a script")]
 
-#[path = "../tests/server"]
-#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
-mod tests {
-    pub(crate) mod harness;
-}
-
-include!("../tests/server/shared.rs");
-
 use std::process::ExitCode;
 use std::sync::Mutex;
 use std::thread;
@@ -24,10 +16,9 @@ use std::time::{Duration, Instant};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use werkrevisor_core::UsageRecord;
-
-use crate::gate::github::GitHub;
-use crate::gate::stage::{Stage, User};
-use crate::tests::harness::{Inbox, Raw, Running, Scene, USAGE_TOKEN};
+use werkrevisor_test_support::gate::github::GitHub;
+use werkrevisor_test_support::gate::stage::{Stage, User};
+use werkrevisor_test_support::harness::{Inbox, Raw, Running, Scene, USAGE_TOKEN};
 
 const IS_TRIAL: bool = cfg!(debug_assertions);
 const SCALE: usize = if IS_TRIAL { 20 } else { 1 };

@@ -3,6 +3,4 @@
 fn main() {
     // The migrations are built in, and the compiler alone would not notice a new one.
     println!("cargo::rerun-if-changed=migrations");
-    // The tests borrow the forges' stand-ins from those of the command, without their suites.
-    println!("cargo::rustc-cfg=stages_only");
 }

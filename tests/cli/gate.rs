@@ -1,10 +1,9 @@
 //! The gate on each forge. One suite of behaviours runs on all of them.
 
 mod library;
-pub(crate) mod play;
-pub(crate) mod stage;
 mod suite;
-mod world;
+
+pub(crate) use crate::support::gate::{play, stage, world};
 
 /// The tests of the suite for one stage, each with the attribute that is given. The modules of the
 /// stages stand below it, so that they can call it.
@@ -49,6 +48,33 @@ macro_rules! suite {
     };
 }
 
-mod gitea;
-mod github;
-pub(crate) mod gitlab;
+mod gitea {
+    mod special;
+
+    pub(super) use crate::support::gate::gitea::instance::wait_until;
+    use crate::support::gate::gitea::{Gitea, instance, is_by, proxy};
+
+    suite!(Gitea, #[ignore = "needs Gitea; .ci/run starts one"]);
+}
+
+pub(crate) mod github {
+    mod accounts;
+    mod calls;
+    mod client;
+    mod merging;
+    mod safeguards;
+
+    pub(crate) use crate::support::gate::github::GitHub;
+    use crate::support::gate::github::{Account, Api, app, openapi, status_rule};
+
+    suite!(GitHub);
+}
+
+pub(crate) mod gitlab {
+    mod behaviours;
+
+    pub(crate) use crate::support::gate::gitlab::GitLabStage;
+    use crate::support::gate::gitlab::{GitLab, PROJECT, refusal};
+
+    suite!(GitLabStage);
+}

@@ -24,8 +24,7 @@ mod secrets;
 mod setup;
 mod severity;
 mod spending;
-mod support;
 mod symbols;
 mod weakened_tests;
 
-const BINARY: &str = env!("CARGO_BIN_EXE_werkrevisor");
+use werkrevisor_test_support as support;

@@ -6,7 +6,6 @@ mod api;
 mod crashes;
 mod dashboard;
 mod forges;
-mod harness;
 mod intake;
 mod limits;
 mod operations;
@@ -14,4 +13,4 @@ mod outages;
 mod start;
 mod work;
 
-include!("shared.rs");
+use werkrevisor_test_support::{self as support, gate, harness};

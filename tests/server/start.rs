@@ -5,10 +5,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use crate::harness::{ACCESS_TOKEN, Setup};
-use crate::support::Run;
+use crate::support::{Run, binary};
 
 fn run(args: &[&str]) -> Run {
-    Run::of(Command::new(crate::BINARY).args(args))
+    Run::of(Command::new(binary("werkrevisor-server")).args(args))
 }
 
 #[test]
