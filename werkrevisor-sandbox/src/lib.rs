@@ -32,7 +32,6 @@ mod token;
 use std::sync::Arc;
 
 use werkrevisor_core::Reviewer;
-use werkrevisor_core::Reviewer;
 use werkrevisor_core::config::Config;
 use werkrevisor_core::internal::Diagnosis;
 
