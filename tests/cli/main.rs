@@ -1,6 +1,7 @@
 //! The `werkrevisor` binary, run as a user would run it.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a failing helper fails its test")]
 
+mod architecture;
 mod bad_input;
 mod calibrate;
 mod context;
@@ -24,8 +25,7 @@ mod secrets;
 mod setup;
 mod severity;
 mod spending;
-mod support;
 mod symbols;
 mod weakened_tests;
 
-const BINARY: &str = env!("CARGO_BIN_EXE_werkrevisor");
+use werkrevisor_test_support as support;

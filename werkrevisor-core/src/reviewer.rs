@@ -5,6 +5,7 @@ mod coverage;
 mod screening;
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures_util::future::join;
@@ -13,14 +14,29 @@ pub use screening::Screening;
 
 use crate::checks::{CheckRule, CheckRunner};
 use crate::config::HostConfig;
+use crate::masked::mask_quoted_lines;
 use crate::place::Placer;
 use crate::redact::WithOwnSecrets;
 use crate::{
-    Change, Execution, File, Judge, ModelClient, ModelReview, Outcome, Redactor, Review, Rule,
-    Side, Source, Subject, assess, codes, judging,
+    Change, DiffError, DiffOnly, Execution, File, Judge, ModelClient, ModelReview, Outcome,
+    ReasonCode, Redactor, Review, Rule, Side, Source, Subject, assess, codes, judging,
 };
 
 /// Reviews the changes of one repository.
+///
+/// [`screen`](Self::screen) runs the rules. From there, [`Screening::into_review`] concludes at
+/// once, and [`complete`](Self::complete) awaits the checks, the model and the judge.
+///
+/// ```
+/// use std::sync::Arc;
+/// use werkrevisor_core::{Change, DiffOnly, ModelReview};
+///
+#[doc = example_reviewer!()]
+/// let change = Change::from_diff("--- a/x.py\n+++ b/x.py\n@@ -1 +1 @@\n-old\n+new\n")?;
+/// let review = reviewer.screen(change, Arc::new(DiffOnly)).into_review();
+/// assert_eq!(review.model_review, ModelReview::RulesOnly);
+/// # Ok::<(), werkrevisor_core::DiffError>(())
+/// ```
 pub struct Reviewer {
     host: HostConfig,
     rules: Vec<Box<dyn Rule>>,
@@ -104,6 +120,27 @@ impl Reviewer {
         self.redactor.redact(text).into_owned()
     }
 
+    /// The codes of all reasons that it can give, from the worst colour to the hints.
+    pub fn codes(&self) -> Vec<ReasonCode> {
+        let of_rules = self.rules.iter().flat_map(|rule| rule.codes());
+        let of_checks = self.check_rules.iter().flat_map(|rule| rule.codes());
+        let mut codes: Vec<_> = of_rules.chain(of_checks).chain(codes::ALL).copied().collect();
+        codes.sort_by_key(|code| (Reverse(code.verdict), code.name));
+        // Rules may share a code, and SARIF allows each only once.
+        let mut names = HashSet::new();
+        codes.retain(|code| names.insert(code.name));
+        codes
+    }
+
+    /// The review of a diff text by the rules alone, even where there is a model.
+    ///
+    /// # Errors
+    ///
+    /// [`Change::from_diff`] cannot read the text.
+    pub fn review_diff(&self, diff: impl AsRef<[u8]>) -> Result<Review, DiffError> {
+        Ok(self.screen(Change::from_diff(diff)?, Arc::new(DiffOnly)).into_review())
+    }
+
     /// Runs the rules. This is the synchronous first half of a review.
     pub fn screen(&self, change: Change, source: Arc<dyn Source>) -> Screening {
         let mut subject = Subject::new(change, &self.host, &*source);
@@ -119,6 +156,9 @@ impl Reviewer {
         outcome.extend(subject.files().filter_map(coverage::unreadable_for_rules));
         for rule in &self.rules {
             rule.check(&subject, &mut outcome);
+        }
+        if outcome.holds_secret {
+            mask_quoted_lines(&mut outcome.reasons, subject.change(), &*source, &*self.redactor);
         }
         Screening::new(subject, source, self.redactor.clone(), outcome)
     }

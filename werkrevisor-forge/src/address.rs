@@ -1,8 +1,8 @@
 //! From the address of a pull request's page to its forge, repository and number.
 
-use werkrevisor_core::config::{BaseUrl, ForgeAccess, ForgeKind};
-use werkrevisor_core::forge::ForgeError;
-use werkrevisor_core::text;
+use werkrevisor_core::internal::config::{BaseUrl, ForgeAccess, ForgeKind};
+use werkrevisor_core::internal::forge::ForgeError;
+use werkrevisor_core::internal::text;
 
 const PUBLIC: [(ForgeKind, &str); 2] =
     [(ForgeKind::GitHub, "https://github.com"), (ForgeKind::GitLab, "https://gitlab.com")];
@@ -33,7 +33,7 @@ impl Hosted {
     }
 
     /// The repository whose page is `url`.
-    pub fn at(url: &str, forges: &[ForgeAccess]) -> Result<Self, ForgeError> {
+    pub(crate) fn at(url: &str, forges: &[ForgeAccess]) -> Result<Self, ForgeError> {
         let public = PUBLIC.iter().filter_map(|(kind, url)| {
             Some(ForgeAccess::usual(*kind, BaseUrl::try_from((*url).to_owned()).ok()?))
         });

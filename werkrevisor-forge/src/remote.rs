@@ -3,11 +3,8 @@
 use async_trait::async_trait;
 use secrecy::SecretString;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::config::ForgeAccess;
-use werkrevisor_core::forge::{Forge, ForgeError, Login};
-
-/// Looks up an environment variable.
-pub type Environment<'a> = &'a (dyn Fn(&str) -> Option<String> + Sync);
+use werkrevisor_core::internal::config::{Environment, ForgeAccess};
+use werkrevisor_core::internal::forge::{Forge, ForgeError, Login};
 
 /// A repository on a forge.
 #[async_trait]
@@ -16,7 +13,9 @@ pub(crate) trait Remote: Forge {
     async fn git_access(&self) -> Result<GitAccess, ForgeError>;
 
     /// The ref of the base repository that holds the head of a pull request, from a fork too.
-    fn head_ref(&self, number: u64) -> String;
+    fn head_ref(&self, number: u64) -> String {
+        format!("refs/pull/{number}/head")
+    }
 
     /// The commit that `branch` is at now, where the pull request does not tell and the API does.
     /// It only saves a fetch, so a failure is no error.

@@ -2,11 +2,13 @@
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
-use werkrevisor_core::config::{Config, HostConfig, ModelApi, UsedModel};
-use werkrevisor_core::{CallFailure, Check, Health, Meter, Purpose, Redactor};
+use werkrevisor_core::internal::config::{Config, Environment, HostConfig, ModelApi, UsedModel};
+use werkrevisor_core::internal::{Diagnosis, Health};
+use werkrevisor_core::{CallFailure, Meter, Purpose, Redactor};
 
+use crate::SetupError;
 use crate::chat::{ChatModel, Question};
-use crate::endpoint::{Endpoint, Environment, SetupError};
+use crate::endpoint::Endpoint;
 use crate::json_answer::{self, object_schema};
 use crate::judge::Jev;
 use crate::prompt::Prompt;
@@ -22,7 +24,7 @@ pub async fn doctor(
     host: &HostConfig,
     env: Environment<'_>,
     redactor: &dyn Redactor,
-) -> Vec<Check> {
+) -> Vec<Diagnosis> {
     let mut models: Vec<(_, _, UsedModel)> = Vec::new();
     for (repository, config) in host.scopes() {
         for model in config.used_models() {
@@ -58,9 +60,9 @@ async fn check(
     config: &Config,
     wiring: &Wiring<'_>,
     redactor: &dyn Redactor,
-) -> Vec<Check> {
+) -> Vec<Diagnosis> {
     let about = |part: &str, status, message: String| {
-        Check::new(status, format!("{} {part}", model.purpose.as_str()), message)
+        Diagnosis::new(status, format!("{} {part}", model.purpose.as_str()), message)
     };
     let client = match &model.api {
         ModelApi::Chat(llm) => ChatModel::new(model.section, llm.clone(), wiring).map(Client::Chat),

@@ -5,13 +5,13 @@ mod jev;
 mod questions;
 
 use async_trait::async_trait;
-use werkrevisor_core::config::{Config, JudgeProvider};
+use werkrevisor_core::internal::config::{Config, JudgeProvider};
 use werkrevisor_core::{
     CallFailure, DocumentCase, DocumentRating, FindingCase, Judge, Judgment, Meter, Redacted,
 };
 
+use crate::SetupError;
 use crate::chat::ChatModel;
-use crate::endpoint::SetupError;
 use crate::service::Wiring;
 pub(crate) use jev::Jev;
 use questions::Query;

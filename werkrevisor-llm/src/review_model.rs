@@ -4,15 +4,15 @@
 use async_trait::async_trait;
 use futures_util::future::join_all;
 use werkrevisor_core::checks::{CheckReport, Probe, Remark};
-use werkrevisor_core::config::{Config, Select};
+use werkrevisor_core::internal::config::{Config, Select};
 use werkrevisor_core::{
     CallFailure, Finding, ModelAnswer, ModelClient, ModelReport, Purpose, Reduction, ReviewRequest,
     Seen,
 };
 
+use crate::SetupError;
 use crate::chat::{ChatModel, Question};
 use crate::context::{Context, LADDER};
-use crate::endpoint::SetupError;
 use crate::listing::{Listing, bytes};
 use crate::prompt::{Frame, Prompt};
 use crate::service::Wiring;

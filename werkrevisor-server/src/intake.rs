@@ -13,7 +13,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
-use werkrevisor_core::config::ForgeAccess;
+use werkrevisor_core::internal::config::ForgeAccess;
 use werkrevisor_forge::{WebhookError, read_delivery};
 
 use crate::app::App;
@@ -112,7 +112,7 @@ async fn take(
 fn refusal(error: WebhookError) -> Problem {
     let status = match error {
         WebhookError::Unauthenticated => StatusCode::UNAUTHORIZED,
-        WebhookError::Malformed(_) => StatusCode::BAD_REQUEST,
+        _ => StatusCode::BAD_REQUEST,
     };
     Problem::new(status, error.to_string())
 }

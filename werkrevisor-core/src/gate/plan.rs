@@ -4,28 +4,27 @@ use super::standing::{Closed, Standing};
 use super::{Facts, GateState, approvals, comment, wording};
 use crate::CommitId;
 use crate::config::GatePolicy;
-use crate::forge::{Action, CheckState, Context, Lifecycle, Login, Status, VoteKind};
+use crate::forge::{Action, Context, Lifecycle, Login, Status, StatusState, VoteKind};
 
 /// GitHub takes 65,536 characters.
 const MAX_COMMENT_CHARS: usize = 65_000;
 
 /// What to remember, and then what to do.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Plan {
+pub(super) struct Plan {
     /// The state after the actions.
-    pub state: GateState,
+    pub(super) state: GateState,
     /// In this order: what closes the gate, what informs, what opens it, the merge. So a run that
     /// breaks off has never opened more than it has explained.
-    pub actions: Vec<Action>,
+    pub(super) actions: Vec<Action>,
     /// The one thing between the pull request and its merge, in Markdown.
-    pub next_step: String,
+    pub(super) next_step: String,
 }
 
 /// The actions that bring the pull request in line with `state`. Once they are applied, there are none.
 ///
 /// `attachment` is that of the [store](super::GateStore::attachment).
-pub fn plan(
+pub(super) fn plan(
     state: &GateState,
     facts: &Facts,
     policy: &GatePolicy,
@@ -110,8 +109,8 @@ fn status_actions(facts: &Facts, context: Context, status: &Status) -> Vec<Actio
     let head = (!is_set).then_some(&pull_request.head);
     // A queue would wait for ever on a pending status, since nothing comes back to its commit.
     let in_queue = facts.merge_group.as_ref().map(|commit| match status.state {
-        CheckState::Pending if context == Context::Gate => {
-            let status = Status { state: CheckState::Failure, ..status.clone() };
+        StatusState::Pending if context == Context::Gate => {
+            let status = Status { state: StatusState::Failure, ..status.clone() };
             Action::SetStatus { commit: commit.clone(), context, status }
         }
         _ => set_on(commit),

@@ -8,14 +8,14 @@ use jiff::Timestamp;
 use reqwest::Method;
 use serde::de::DeserializeOwned;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::forge::{
-    Check, Comment, ForgeError, InlineComment, Lifecycle, Login, PullRequest, Vote, VoteKind,
+use werkrevisor_core::internal::forge::{
+    Comment, CommitStatus, ForgeError, InlineComment, Lifecycle, Login, PullRequest, Vote, VoteKind,
 };
 
 use super::wire::{self, PullState, ReviewState};
 use super::{Gitea, PAGE_SIZE};
+use crate::http::{MAX_PAGES, too_long};
 
-pub(super) const MAX_PAGES: u32 = 400;
 const CALLS_AT_ONCE: usize = 4;
 
 impl Gitea {
@@ -108,7 +108,7 @@ impl Gitea {
     }
 
     /// The combined status is computed from one page alone, so this reads the whole history.
-    async fn checks(&self, head: &str) -> Result<Vec<Check>, ForgeError> {
+    async fn checks(&self, head: &str) -> Result<Vec<CommitStatus>, ForgeError> {
         // An open pull request whose commits are gone has no head.
         if head.is_empty() {
             return Ok(Vec::new());
@@ -118,7 +118,7 @@ impl Gitea {
         statuses.sort_by_key(|status| status.id);
         let mut latest = BTreeMap::new();
         for status in statuses {
-            let check = Check {
+            let check = CommitStatus {
                 name: status.context.clone(),
                 state: wire::state_named(&status.status),
                 description: status.description,
@@ -164,10 +164,6 @@ impl Gitea {
         }
         Err(too_long(path))
     }
-}
-
-pub(super) fn too_long(path: &str) -> ForgeError {
-    ForgeError::Refused(format!("the list {path} has more than {MAX_PAGES} pages"))
 }
 
 /// Gitea dismisses a user's vote when they vote again. Its `stale` and `official` are not read:

@@ -2,18 +2,15 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
-use werkrevisor_core::forge::{CheckState, Login};
+use werkrevisor_core::internal::forge::{Login, StatusState};
+
+pub(super) use crate::wire::{Label, ListedPull, Permissions, Role, User};
 
 /// Go writes an empty list and a missing object as `null`.
 fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     deserializer: D,
 ) -> Result<T, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
-}
-
-#[derive(Default, Deserialize)]
-pub(super) struct User {
-    pub(super) login: Login,
 }
 
 #[derive(Deserialize)]
@@ -25,33 +22,6 @@ pub(super) struct Repository {
     pub(super) has_pull_requests: Option<bool>,
     pub(super) default_merge_style: Option<String>,
     pub(super) permissions: Option<Permissions>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-pub(super) struct Permissions {
-    pub(super) admin: bool,
-    pub(super) push: bool,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Access {
-    pub(super) permission: Level,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Level {
-    Owner,
-    Admin,
-    Write,
-    #[serde(other)]
-    Lower,
-}
-
-impl Level {
-    pub(super) fn can_write(&self) -> bool {
-        !matches!(self, Self::Lower)
-    }
 }
 
 #[derive(Deserialize)]
@@ -89,11 +59,6 @@ impl Pull {
 pub(super) enum PullState {
     Open,
     Closed,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Label {
-    pub(super) name: String,
 }
 
 #[derive(Deserialize)]
@@ -183,21 +148,21 @@ pub(super) struct Status {
     pub(super) creator: Option<User>,
 }
 
-const STATES: [(&str, CheckState); 6] = [
-    ("success", CheckState::Success),
-    ("skipped", CheckState::Neutral),
-    ("warning", CheckState::Warning),
-    ("pending", CheckState::Pending),
-    ("error", CheckState::Error),
-    ("failure", CheckState::Failure),
+const STATES: [(&str, StatusState); 6] = [
+    ("success", StatusState::Success),
+    ("skipped", StatusState::Neutral),
+    ("warning", StatusState::Warning),
+    ("pending", StatusState::Pending),
+    ("error", StatusState::Error),
+    ("failure", StatusState::Failure),
 ];
 
 /// Gitea stores any word, and treats one that it does not know as pending.
-pub(super) fn state_named(word: &str) -> CheckState {
-    STATES.iter().find(|(name, _)| *name == word).map_or(CheckState::Pending, |(_, state)| *state)
+pub(super) fn state_named(word: &str) -> StatusState {
+    STATES.iter().find(|(name, _)| *name == word).map_or(StatusState::Pending, |(_, state)| *state)
 }
 
-pub(super) fn name_of(state: CheckState) -> &'static str {
+pub(super) fn name_of(state: StatusState) -> &'static str {
     STATES.iter().find(|(_, known)| *known == state).map_or("pending", |(name, _)| name)
 }
 

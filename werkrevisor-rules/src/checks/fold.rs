@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use werkrevisor_core::checks::{CheckKind, Found, HardRule, Remark, Weight, gist};
-use werkrevisor_core::text::{printable, shorten};
-use werkrevisor_core::{ReasonCode, RepoPath, codes};
+use werkrevisor_core::checks::{CheckKind, Found, HardRule, Remark, Weight};
+use werkrevisor_core::internal::codes;
+use werkrevisor_core::internal::text::{gist, printable, shorten};
+use werkrevisor_core::{ReasonCode, RepoPath};
 
 use super::steady;
 
