@@ -16,6 +16,7 @@ use reqwest::{Method, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::OnceCell;
+use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::{Environment, ForgeAccess, ForgeKind};
 use werkrevisor_core::internal::forge::{
     Action, Forge, ForgeError, Login, OpenPullRequest, PullRequest,

@@ -13,6 +13,9 @@ impl Api {
         if let ["pulls", number, "merge-async", _] = path {
             return self.finish_background_merge(world, number.parse().unwrap());
         }
+        if path == ["pulls"] {
+            return self.pulls(world, request);
+        }
         if let Some(items) = self.list(world, path, request) {
             return self.page(items, request);
         }
@@ -49,19 +52,22 @@ impl Api {
         found.map_or_else(not_found, |body| answer(200, body))
     }
 
+    fn pulls(&self, world: &World, request: &Request) -> Answer {
+        let query = request.query();
+        let wants_closed = query.get("state").is_some_and(|state| state == "closed");
+        let pulls = world.pulls.iter().filter(|pull| pull.merge.is_some() == wants_closed);
+        let mut pulls: Vec<_> = pulls.collect();
+        if query.get("sort").is_some_and(|key| key == "updated") {
+            pulls.sort_by_cached_key(|pull| self.listed_pull(pull)["updated_at"].to_string());
+        }
+        pulls.reverse();
+        self.page_of(&pulls, |pull| self.listed_pull(pull), request)
+    }
+
     fn list(&self, world: &World, path: &[&str], request: &Request) -> Option<Vec<Value>> {
         let pull = |number: &str| world.pull(number.parse().unwrap());
         let query = request.query();
         Some(match path {
-            ["pulls"] => {
-                let wants_closed = query.get("state").is_some_and(|state| state == "closed");
-                let pulls = world.pulls.iter().filter(|pull| pull.merge.is_some() == wants_closed);
-                let mut pulls: Vec<_> = pulls.map(|pull| self.listed_pull(pull)).collect();
-                if query.get("sort").is_some_and(|key| key == "updated") {
-                    pulls.sort_by_key(|pull| pull["updated_at"].to_string());
-                }
-                pulls.into_iter().rev().collect()
-            }
             ["pulls", number, "reviews"] => {
                 let pull = pull(number);
                 let comments = self.comment_reviews.iter().filter(|it| it.0 == pull.number);
@@ -115,8 +121,12 @@ impl Api {
         })
     }
 
-    /// The activity goes by cursor, and ignores `page`. Links name the repository by its id.
     pub(super) fn page(&self, items: Vec<Value>, request: &Request) -> Answer {
+        self.page_of(&items, Value::clone, request)
+    }
+
+    /// The activity goes by cursor, and ignores `page`. Links name the repository by its id.
+    fn page_of<T>(&self, items: &[T], show: impl Fn(&T) -> Value, request: &Request) -> Answer {
         let (query, route) = (request.query(), request.route());
         let number = |name: &str, unset| query.get(name).map_or(unset, |it| it.parse().unwrap());
         let size = number("per_page", 30).min(self.page_size);
@@ -124,10 +134,10 @@ impl Api {
             true => ("after", number("after", 0), number("after", 0) + size),
             false => ("page", (number("page", 1) - 1) * size, number("page", 1) + 1),
         };
-        let page: Vec<_> = items.iter().skip(start).take(size).collect();
+        let page: Vec<_> = items.iter().skip(start).take(size).map(show).collect();
         let mut answer = match route.ends_with("/check-runs") {
             true => answer(200, json!({ "total_count": items.len(), "check_runs": page })),
-            false => answer(200, json!(page)),
+            false => answer(200, page.into()),
         };
         let kept = request.path.split(['?', '&']).skip(1).filter(|pair| !pair.starts_with(key));
         let kept: String = kept.map(|pair| format!("{pair}&")).collect();
