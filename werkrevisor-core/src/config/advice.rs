@@ -144,7 +144,7 @@ impl UsedModel {
             warn(
                 "prices",
                 format!(
-                    "its calls count as free; set [{section}] input_usd_per_mtok and output_usd_per_mtok, to 0 for a local model"
+                    "its calls count as free unless the provider reports their cost; set [{section}] input_usd_per_mtok and output_usd_per_mtok, to 0 for a local model"
                 ),
             );
         }

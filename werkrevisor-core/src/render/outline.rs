@@ -161,8 +161,8 @@ pub fn scope(review: &Review) -> Option<String> {
     let added: u64 = review.files.iter().map(|file| u64::from(file.added)).sum();
     let removed: u64 = review.files.iter().map(|file| u64::from(file.removed)).sum();
     let ends = match (&review.base, &review.head) {
-        (Some(base), Some(head)) => format!(", {}..{}", base.short(), head.short()),
-        (None, Some(head)) => format!(", {}", head.short()),
+        (Some(base), Some(head)) if base != head => format!(", {}..{}", base.short(), head.short()),
+        (_, Some(head)) => format!(", {}", head.short()),
         (_, None) => String::new(),
     };
     let uncommitted = if review.uncommitted { " with uncommitted work" } else { "" };

@@ -10,7 +10,7 @@ use werkrevisor_core::internal::text;
 #[non_exhaustive]
 pub enum GitError {
     /// Neither the folder nor one above it is a repository.
-    #[error("{} is not in a git repository; run this inside a clone", dir.display())]
+    #[error("the folder {dir:?} is not in a git repository; run this inside a clone")]
     NotARepository {
         /// Where the search began.
         dir: PathBuf,
