@@ -113,7 +113,9 @@ impl<'a> Reader<'a> {
         }
         DeTable::parse(self.text).map(Spanned::into_inner).map_err(|error| {
             let line = error.span().map(|span| self.line_at(span.start));
-            ConfigError::new(self.file, line, format!("no valid TOML: {}", error.message()))
+            let text = line.and_then(|line| self.text.lines().nth(line as usize - 1));
+            let cause = text.and_then(left_by_pasting).unwrap_or(error.message());
+            ConfigError::new(self.file, line, format!("no valid TOML: {cause}"))
         })
     }
 
@@ -253,4 +255,18 @@ fn advice(section: Option<&str>, name: &str) -> String {
     keys.sort_by_key(|(_, (s, _))| Some(s.as_str()) != section);
     nearest(name, keys.into_iter())
         .map_or_else(String::new, |(section, key)| format!("the nearest key is [{section}] {key}"))
+}
+
+/// What copying from a page has left in `line`. The parser's message would point at something else.
+fn left_by_pasting(line: &str) -> Option<&'static str> {
+    let syntax = line.split(['"', '\'', '#']).next().unwrap_or(line);
+    if syntax.starts_with("```") {
+        Some("this line is a Markdown fence; remove it")
+    } else if syntax.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        Some("this line has a no-break or other special space; type a plain one")
+    } else if syntax.contains(['“', '”', '„', '‘', '’']) {
+        Some("this line has typographic quotes; type straight ones")
+    } else {
+        None
+    }
 }

@@ -324,6 +324,9 @@ mod tests {
     fn a_wrong_value_is_shown_with_its_line() {
         for (text, expected) in [
             ("\n[size\n", "host.toml:2: no valid TOML"),
+            ("```toml\n[size]\n```", "host.toml:1: no valid TOML: this line is a Markdown fence"),
+            ("[size]\nmax_files =\u{a0}3", "host.toml:2: no valid TOML: this line has a no-break"),
+            ("llm.model = “a”", "host.toml:1: no valid TOML: this line has typographic quotes"),
             ("size = 3", "host.toml:1: size must be a section"),
             (
                 "[paths]\ndangerous = [\n'a',\n'*.{a,b}',\n]",

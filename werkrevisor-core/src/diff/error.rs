@@ -47,6 +47,10 @@ pub(super) enum Fault {
     BinaryPatch,
     #[error("the file's name is malformed or differs between its headers; create the diff again")]
     Name,
+    #[error(
+        "spaces were added at the end of the line, as a terminal does; save the diff to a file"
+    )]
+    Padded,
     #[error("the path is absolute or contains `..`; create the diff with paths inside the project")]
     OutsidePath,
     #[error("a path changes a second time here; pass the output of `git diff BASE...HEAD`")]

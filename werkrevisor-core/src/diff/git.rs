@@ -105,7 +105,7 @@ impl<'a> Header<'a> {
         ] {
             let line = *cursor;
             let text = cursor.take(marker).ok_or(line.error(Fault::ShortEntry))?;
-            let (name, _) = names::leading(text).map_err(|fault| line.error(fault))?;
+            let (name, _) = names::label(text).map_err(|fault| line.error(fault))?;
             if name == NO_FILE {
                 set(&mut self.status, status_without_file).map_err(|fault| line.error(fault))?;
             } else {

@@ -13,7 +13,7 @@ pub(super) type Name<'a> = Cow<'a, [u8]>;
 pub(super) const NO_FILE: &[u8] = b"/dev/null";
 
 /// The name that `text` starts with, and what follows it. Without quotes, a tab ends it.
-pub(super) fn leading(text: &[u8]) -> Result<(Name<'_>, &[u8]), Fault> {
+fn leading(text: &[u8]) -> Result<(Name<'_>, &[u8]), Fault> {
     let Some(mut rest) = text.strip_prefix(b"\"") else {
         let (name, rest) = text.split_at(memchr::memchr(b'\t', text).unwrap_or(text.len()));
         return Ok((name.into(), rest));
@@ -28,6 +28,15 @@ pub(super) fn leading(text: &[u8]) -> Result<(Name<'_>, &[u8]), Fault> {
         };
         name.push(byte);
         rest = &rest[length..];
+    }
+}
+
+/// The name after `---` or `+++`, and what follows it.
+pub(super) fn label(text: &[u8]) -> Result<(Name<'_>, &[u8]), Fault> {
+    match leading(text)? {
+        // A tool puts a tab after a name that really ends so, and `patch` drops the spaces.
+        (Name::Borrowed([.., b' ']), []) => Err(Fault::Padded),
+        label => Ok(label),
     }
 }
 

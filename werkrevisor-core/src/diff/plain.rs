@@ -129,7 +129,7 @@ struct Label<'a> {
 
 impl<'a> Label<'a> {
     fn parse(text: &'a [u8]) -> Result<Self, Fault> {
-        let (name, stamp) = names::leading(text)?;
+        let (name, stamp) = names::label(text)?;
         // Copying from a terminal turns the tab before the date into spaces.
         if stamp.is_empty()
             && matches!(name, Name::Borrowed(_))

@@ -52,6 +52,14 @@ fn lines_that_end_in_cr_alone_are_refused_by_name() {
 }
 
 #[test]
+fn spaces_after_each_line_do_not_become_part_of_a_name() {
+    let plain = "--- a/x \n+++ b/x \n@@ -1 +1 @@ \n-old \n+new \n";
+    assert_refused(plain, 1, "spaces were added");
+    assert_refused(&format!("diff --git a/x b/x \n{plain}"), 2, "spaces were added");
+    assert_eq!(only_file(plain.replace("x \n", "x \t\n")).path.as_str(), "x ");
+}
+
+#[test]
 fn latin1_content_is_text() {
     let file = only_file(b"--- a/x\n+++ b/x\n@@ -0,0 +1 @@\n+caf\xe9\n");
     assert_eq!(file.added_lines().collect::<Vec<_>>(), [(1, "café")]);
