@@ -34,6 +34,12 @@ struct Dialect {
     completion: fn(body: &[u8], section: &str) -> Result<Completion, Fault>,
 }
 
+/// What each API makes of the body of a successful response.
+#[cfg(any(test, fuzzing))]
+pub(crate) fn completions(body: &[u8]) -> [Result<Completion, Fault>; 3] {
+    [&openai::OPENAI, &anthropic::MESSAGES, &ollama::CHAT].map(|it| (it.completion)(body, "llm"))
+}
+
 pub(crate) struct ChatModel {
     service: Service,
     dialect: &'static Dialect,

@@ -55,6 +55,13 @@ impl ModelJudge {
     }
 }
 
+/// What either judge reads from an answer about a finding.
+#[cfg(any(test, fuzzing))]
+pub(crate) fn ratings(answer: &str) -> Option<Vec<f64>> {
+    let by_chat = chat::values(answer, questions::OF_FINDING).ok().flatten();
+    by_chat.or_else(|| jev::values(answer, questions::OF_FINDING))
+}
+
 #[async_trait]
 impl Judge for ModelJudge {
     async fn rate_finding(

@@ -11,6 +11,8 @@ mod disk_cache;
 mod doctor;
 mod endpoint;
 mod fault;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 pub mod http;
 mod json_answer;
 mod judge;

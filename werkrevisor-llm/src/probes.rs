@@ -47,7 +47,7 @@ fn schema(max: usize) -> Value {
     object_schema([("probes", list_of(probe, max))])
 }
 
-fn read(answer: &str, max: usize) -> Result<Vec<Probe>, String> {
+pub(crate) fn read(answer: &str, max: usize) -> Result<Vec<Probe>, String> {
     #[derive(Deserialize)]
     struct Answer {
         probes: Vec<Stated>,

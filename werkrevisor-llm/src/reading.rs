@@ -54,7 +54,7 @@ fn schema() -> Value {
     object_schema([("findings", list_of(finding, MAX_FINDINGS))])
 }
 
-fn read(answer: &str, transcript: &str) -> Result<Vec<Remark>, String> {
+pub(crate) fn read(answer: &str, transcript: &str) -> Result<Vec<Remark>, String> {
     #[derive(Deserialize)]
     struct Answer {
         findings: Vec<Stated>,

@@ -60,7 +60,7 @@ async fn ask(
 }
 
 /// The selected lines. One wrong number refuses the whole answer.
-fn read(answer: &str, line_count: usize, max_lines: u32) -> Result<LineSet, String> {
+pub(crate) fn read(answer: &str, line_count: usize, max_lines: u32) -> Result<LineSet, String> {
     #[derive(Deserialize)]
     struct Selection {
         ranges: Vec<Range>,

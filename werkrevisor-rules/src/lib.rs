@@ -7,6 +7,8 @@ mod checks;
 mod conflict_marker;
 mod dangerous_path;
 mod db_schema;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod hidden_unicode;
 mod markdown;
 mod pr_documents;

@@ -25,6 +25,8 @@ use werkrevisor_core::{ReadError, Snapshot};
 use self::plan::Plan;
 use self::stage::Stages;
 use self::tree::Tree;
+#[cfg(any(test, fuzzing))]
+pub use self::{detonation::fuzzing as manifest_fuzzing, results::fuzzing as report_fuzzing};
 use crate::BoxError;
 use crate::jail::Jail;
 

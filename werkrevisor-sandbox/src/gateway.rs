@@ -3,6 +3,8 @@
 mod authority;
 mod clients;
 mod dns;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod ledger;
 mod policy;
 mod proxy;

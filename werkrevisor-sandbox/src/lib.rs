@@ -13,6 +13,9 @@ mod elsewhere;
 mod error;
 #[cfg(target_os = "linux")]
 mod excerpt;
+#[cfg(any(test, fuzzing))]
+#[cfg(target_os = "linux")]
+pub mod fuzzing;
 #[cfg(target_os = "linux")]
 mod gateway;
 #[cfg(target_os = "linux")]

@@ -33,11 +33,14 @@ pub(super) async fn ask<T>(
     });
     let prompt = Prompt::new(instructions(queries), Redacted::concat(user), &AlreadyRedacted);
     let schema = object_schema(queries.iter().map(|query| (query.key, json!({"type": "number"}))));
-    let read = |answer: &str| {
-        let answer: Value = json_answer::parse(answer)?;
-        read(queries.iter().map(|query| answer[query.key].as_f64()).collect())
-    };
+    let read = |answer: &str| read(values(answer, queries)?);
     model.ask(Question { purpose: Purpose::Judge, prompt: &prompt, schema }, meter, read).await
+}
+
+/// The number for each of `queries`, unless one is missing.
+pub(super) fn values(answer: &str, queries: &[Query]) -> Result<Option<Vec<f64>>, String> {
+    let answer: Value = json_answer::parse(answer)?;
+    Ok(queries.iter().map(|query| answer[query.key].as_f64()).collect())
 }
 
 fn instructions(queries: &[Query]) -> String {

@@ -99,12 +99,14 @@ impl Jev {
         }
         let body = body.to_string();
         let order = Order { purpose: Purpose::Judge, prompt_bytes: body.len(), body };
-        let values = |answers: &str| {
-            let answers: Value = serde_json::from_str(answers).ok()?;
-            queries.iter().map(|query| answers[query.key][type_of(query)].as_f64()).collect()
-        };
-        self.service.call(&order, meter, completion, |answers| read(values(answers))).await
+        self.service.call(&order, meter, completion, |answers| read(values(answers, queries))).await
     }
+}
+
+/// The number for each of `queries`, unless one is missing.
+pub(super) fn values(answers: &str, queries: &[Query]) -> Option<Vec<f64>> {
+    let answers: Value = serde_json::from_str(answers).ok()?;
+    queries.iter().map(|query| answers[query.key][type_of(query)].as_f64()).collect()
 }
 
 /// The API's name for the kind of question, which is also the key of its value in the answer.

@@ -3,7 +3,11 @@
 mod changes;
 mod entry;
 mod formats;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod install;
+#[cfg(any(test, fuzzing))]
+mod samples;
 #[cfg(test)]
 mod tests;
 mod versions;

@@ -1,9 +1,13 @@
 //! What test runners say of each test. The code under test wrote it, so it may be anything.
 
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod go;
 pub(super) mod jest;
 pub(super) mod junit;
 mod libtest;
+#[cfg(any(test, fuzzing))]
+mod samples;
 mod tap;
 #[cfg(test)]
 mod tests;

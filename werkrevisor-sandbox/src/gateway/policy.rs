@@ -126,6 +126,16 @@ impl Policy {
         })
     }
 
+    /// A policy that admits nothing: each index has a name that [`host_name`] never gives.
+    #[cfg(any(test, fuzzing))]
+    pub(super) fn closed() -> io::Result<Self> {
+        let url = BaseUrl::try_from("http://index.test".to_owned()).map_err(io::Error::other)?;
+        let target = Target { host: "NO HOST".into(), port: 0, tls: false };
+        let index = || Index { url: url.clone(), target: target.clone() };
+        let indexes = PUBLIC_INDEXES.map(|(ecosystem, _)| (ecosystem, index())).into();
+        Ok(Self { indexes, allowed: Vec::new(), addresses: BTreeMap::new() })
+    }
+
     pub(super) fn index(&self, ecosystem: Ecosystem) -> Option<&Index> {
         self.indexes.get(&ecosystem)
     }

@@ -25,13 +25,17 @@ use super::{ADDRESS, PROXY_PORT};
 const TLS_HANDSHAKE: u8 = 0x16;
 const MAX_HEAD_BYTES: usize = 64 << 10;
 
-trait Stream: AsyncRead + AsyncWrite + Unpin {}
+pub(super) trait Stream: AsyncRead + AsyncWrite + Unpin {}
 
 impl<S: AsyncRead + AsyncWrite + Unpin> Stream for S {}
 
 /// Serves a connection to `port`. No client can make it fail.
 pub(super) async fn serve(station: Rc<Station>, stream: TcpStream, port: u16) -> io::Result<()> {
-    let wire = Wire::new(stream, Rc::clone(&station))?;
+    serve_layers(Wire::new(stream, Rc::clone(&station))?, station, port).await;
+    Ok(())
+}
+
+pub(super) async fn serve_layers(wire: impl Stream, station: Rc<Station>, port: u16) {
     let contact = Contact::new(station, port);
     let mut tap = Tap::new(wire, &contact, Carrier::Http);
     if port != PROXY_PORT {
@@ -40,7 +44,6 @@ pub(super) async fn serve(station: Rc<Station>, stream: TcpStream, port: u16) ->
         serve_host(&mut replayed(sent_ahead, &mut tap), &contact, route).await;
     }
     tap.close().await;
-    Ok(())
 }
 
 /// Stands in for the host that the client believes to have reached, allowed or not.

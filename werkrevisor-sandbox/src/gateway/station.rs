@@ -51,15 +51,7 @@ pub(super) fn run(
     ended: watch::Receiver<()>,
 ) -> io::Result<Traffic> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let station = Rc::new(Station {
-        network,
-        search: Search::new(token.as_str())?,
-        buffer: Semaphore::new(MAX_BUFFERED),
-        ledger: RefCell::new(Ledger::new(started)),
-        ended,
-        full_ports: Cell::new(0),
-        armed: Cell::new(true),
-    });
+    let station = Station::new(network, token.as_str(), started, ended)?;
     let is_complete = LocalSet::new().block_on(&runtime, async {
         let Listeners { proxy, http, https, dns } = listeners;
         let mut services = JoinSet::new();
@@ -77,10 +69,33 @@ pub(super) fn run(
     });
     // The system's resolver may still wait for an allowed name.
     runtime.shutdown_background();
-    Ok(station.ledger.borrow().traffic(is_complete && station.armed.get()))
+    station.expect(is_complete);
+    Ok(station.traffic())
 }
 
 impl Station {
+    pub(super) fn new(
+        network: Arc<Network>,
+        token: &str,
+        started: Instant,
+        ended: watch::Receiver<()>,
+    ) -> io::Result<Rc<Self>> {
+        Ok(Rc::new(Self {
+            network,
+            search: Search::new(token)?,
+            buffer: Semaphore::new(MAX_BUFFERED),
+            ledger: RefCell::new(Ledger::new(started)),
+            ended,
+            full_ports: Cell::new(0),
+            armed: Cell::new(true),
+        }))
+    }
+
+    /// Takes out what was observed.
+    pub(super) fn traffic(&self) -> Traffic {
+        self.ledger.replace(Ledger::new(Instant::now())).traffic(self.armed.get())
+    }
+
     pub(super) fn has_ended(&self) -> bool {
         self.ended.has_changed().is_err()
     }
@@ -151,7 +166,7 @@ impl Station {
         }
     }
 
-    fn answer(&self, query: &[u8]) -> Option<Vec<u8>> {
+    pub(super) fn answer(&self, query: &[u8]) -> Option<Vec<u8>> {
         let question = Question::read(query);
         let host = question.as_ref().map(|question| host_name(&question.name));
         let has_token = |bytes| self.search.find(bytes) == Found::Token;

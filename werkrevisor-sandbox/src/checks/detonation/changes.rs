@@ -42,6 +42,11 @@ pub(super) struct Changed {
 }
 
 impl Changed {
+    pub(super) fn new(path: &RepoPath, format: Format, entry: Entry, is_direct: bool) -> Self {
+        let (ecosystem, is_locked) = (format.ecosystem, format.role != Role::Manifest);
+        Self { ecosystem, entry, is_locked, is_direct, path: path.clone() }
+    }
+
     pub(super) fn dependency(&self) -> Dependency {
         let Entry { name, version, origin, line, .. } = &self.entry;
         let version = match origin {
@@ -74,13 +79,6 @@ struct Listing<'a> {
     path: &'a RepoPath,
     format: Format,
     entries: Vec<Entry>,
-}
-
-impl Listing<'_> {
-    fn changed(&self, entry: Entry, is_direct: bool) -> Changed {
-        let (ecosystem, is_locked) = (self.format.ecosystem, self.format.role != Role::Manifest);
-        Changed { ecosystem, entry, is_locked, is_direct, path: self.path.clone() }
-    }
 }
 
 /// What makes two entries the same dependency. An extra of pip brings other packages with it.
@@ -119,7 +117,7 @@ pub(crate) fn changed_dependencies(subject: &Subject, source: &dyn Source) -> Ch
             if is_member || known.contains(&identity(ecosystem, entry)) {
                 continue;
             }
-            let mut changed = manifest.changed(entry.clone(), true);
+            let mut changed = Changed::new(manifest.path, manifest.format, entry.clone(), true);
             let candidates = folders_above(manifest.path)
                 .find_map(|folder| locked.get(&(ecosystem, folder, entry.name.as_str())));
             let pin = candidates.and_then(|candidates| resolution(ecosystem, entry, candidates));
@@ -139,7 +137,8 @@ pub(crate) fn changed_dependencies(subject: &Subject, source: &dyn Source) -> Ch
         for entry in &lock.entries {
             let identity = identity(lock.format.ecosystem, entry);
             if !known.contains(&identity) && listed.insert(identity) {
-                dependencies.push(lock.changed(entry.clone(), direct.contains(&entry.name)));
+                let is_direct = direct.contains(&entry.name);
+                dependencies.push(Changed::new(lock.path, lock.format, entry.clone(), is_direct));
             }
         }
     }
@@ -178,12 +177,30 @@ fn listings<'a>(
 
 /// The one among the locked packages of its name that `entry` was resolved to.
 fn resolution<'a>(ecosystem: Ecosystem, entry: &Entry, locked: &[&'a Entry]) -> Option<&'a Entry> {
-    let is_url = |entry: &Entry| matches!(entry.origin, Origin::Url(_));
-    let fitting = locked.iter().filter(|pin| match is_url(entry) {
-        true => is_url(pin),
-        false => !entry.is_index && fits(ecosystem, &entry.version, &pin.version),
+    let fitting = locked.iter().filter(|pin| match (&entry.origin, &pin.origin) {
+        (Origin::Url(asked), Origin::Url(pinned)) => is_same_place(asked, pinned),
+        (Origin::Url(_), _) => false,
+        _ => !entry.is_index && fits(ecosystem, &entry.version, &pin.version),
     });
     fitting.max_by_key(|pin| numbers(&pin.version)).copied()
+}
+
+/// Whether two addresses name one repository or archive, at any commit.
+fn is_same_place(asked: &str, pinned: &str) -> bool {
+    let place = |address: &str| {
+        let address = without_credentials(address).to_lowercase();
+        let place = address.split_once("://").map_or(&*address, |(_, place)| place);
+        let place = place.split(['#', '?']).next().unwrap_or(place);
+        // pip's commit follows an `@`, and npm's scope begins with one.
+        let bare = place.rsplit_once('@').map(|it| it.0).filter(|bare| !bare.ends_with('/'));
+        bare.unwrap_or(place).trim_end_matches('/').trim_end_matches(".git").to_owned()
+    };
+    // npm's short forms, such as `github:owner/name`, have no whole host.
+    let (asked_place, pinned_place) = (place(asked), place(pinned));
+    match asked.contains("://") {
+        true => asked_place == pinned_place,
+        false => pinned_place.contains(asked_place.rsplit(':').next().unwrap_or_default()),
+    }
 }
 
 /// The names in the manifest beside `lock`, which the change may have left alone.

@@ -28,6 +28,16 @@ impl Entry {
     pub(super) fn at(self, origin: Origin) -> Self {
         Self { origin, ..self }
     }
+
+    /// About how much memory it takes.
+    pub(super) fn bytes(&self) -> usize {
+        let address = match &self.origin {
+            Origin::Index => None,
+            Origin::Registry(address) | Origin::Url(address) => Some(address),
+        };
+        let texts = [&self.name, &self.version].into_iter().chain(&self.features);
+        texts.chain(&self.marker).chain(address).map(|text| size_of::<String>() + text.len()).sum()
+    }
 }
 
 /// Where a package comes from.

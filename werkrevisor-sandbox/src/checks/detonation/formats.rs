@@ -17,6 +17,8 @@ pub(super) use self::npm::Workspaces;
 pub(super) use self::pnpm::workspace_patterns;
 use super::entry::{Document, Entry};
 
+const MAX_ENTRY_BYTES: usize = 64 << 20;
+
 /// Why a file says nothing.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Malformed {
@@ -24,6 +26,8 @@ pub(super) enum Malformed {
     Json(#[from] serde_json::Error),
     #[error("it is malformed at line {line}: {what}")]
     Line { line: u32, what: String },
+    #[error("what it says about its packages takes more than {} MiB", MAX_ENTRY_BYTES >> 20)]
+    TooLarge,
 }
 
 impl Malformed {
@@ -77,6 +81,16 @@ impl Format {
         entries.sort_by_key(|entry| entry.line);
         Ok(entries)
     }
+}
+
+/// For formats in which many entries copy one long value, so that a small file could fill the memory.
+fn bounded(entries: impl Iterator<Item = Entry>) -> Entries {
+    let mut bytes = 0;
+    let counted = entries.map(|entry| {
+        bytes += entry.bytes();
+        if bytes > MAX_ENTRY_BYTES { Err(Malformed::TooLarge) } else { Ok(entry) }
+    });
+    counted.collect()
 }
 
 fn from_toml<T: DeserializeOwned>(document: &Document<'_>) -> Result<T, Malformed> {

@@ -6,6 +6,7 @@ use werkrevisor_core::Reviewer;
 use werkrevisor_core::config::HostConfig;
 use werkrevisor_core::testing::{ChangeBuilder, KeepAll};
 
+use super::samples::*;
 use super::{changed_dependencies, plan};
 
 /// Each dependency as `path:line` and its command or refusal, and then each fault.
@@ -32,17 +33,6 @@ fn added(path: &str, text: &str) -> Vec<String> {
     rows.iter().map(|row| row.strip_prefix(&format!("{path}:")).unwrap_or(row).into()).collect()
 }
 
-const PACKAGE_JSON: &str = r#"{
-  "scripts": {"jest": "jest"},
-  "dependencies": {"@scope/a": "^1.2.0", "here": "file:../here", "member": "workspace:*"},
-  "devDependencies": {"jest": "29"},
-  "optionalDependencies": {"alias": "npm:real@~2.0"},
-  "peerDependencies": {"pinned": "git+https://user:pass@git.test/p.git#v1"},
-  "overrides": {"b@1": {".": "1.5.0", "c": "3.0.0", "jest": "$jest"}},
-  "resolutions": {"**/x/@scope/d": "4.0.0"},
-  "pnpm": {"overrides": {"x@>1>e@<2": "5.0.0", "gone": "-"}}
-}"#;
-
 #[test]
 fn package_json_has_tables_aliases_and_overrides() {
     assert_eq!(
@@ -59,63 +49,6 @@ fn package_json_has_tables_aliases_and_overrides() {
         ]
     );
 }
-
-const PACKAGE_LOCK: &str = r#"{"packages": {
-  "": {"name": "shop"},
-  "node_modules/mac": {"version": "1.0.0", "os": ["darwin"], "optional": true},
-  "node_modules/x/node_modules/@s/a": {"version": "1.0.0", "resolved": "https://registry.npmjs.org/@s/a/-/a-1.0.0.tgz"},
-  "node_modules/alias": {"name": "real", "version": "2.0.0"},
-  "node_modules/member": {"resolved": "packages/member", "link": true},
-  "packages/member": {"version": "1.0.0"}
-}}"#;
-
-const OLD_PACKAGE_LOCK: &str = r#"{"dependencies": {
-  "a": {"version": "1.0.0", "resolved": false, "dependencies": {
-    "alias": {"version": "npm:real@2.0.0"}}}
-}}"#;
-
-const YARN_1: &str = r#"# yarn lockfile v1
-
-"@s/a@^1.0.0", "@s/a@^1.1.0":
-  version "1.2.0"
-  resolved "https://registry.yarnpkg.com/@s/a/-/a-1.2.0.tgz#abc"
-  dependencies:
-    version "^9"
-
-"alias@npm:real@^2":
-  version "2.0.0"
-
-"here@file:../here":
-  version "1.0.0"
-"#;
-
-const YARN_4: &str = r#"__metadata:
-  version: 8
-
-"alias@npm:real@^2, real@npm:^2":
-  version: 2.0.0
-  resolution: "real@npm:2.0.0"
-
-"shop@workspace:.":
-  resolution: "shop@workspace:."
-"#;
-
-const PNPM: &str = "lockfileVersion: '9.0'
-packages:
-  '@s/a@1.0.0':
-    resolution: {integrity: sha512-x}
-  /b@2.0.0(peer@1.0.0):
-    resolution: {integrity: sha512-x}
-  /@s/c/3.0.0_peer@1.0.0:
-    resolution: {integrity: sha512-x}
-  d@https://git.test/d.tgz:
-    resolution: {tarball: https://git.test/d.tgz}
-    version: 4.0.0
-  here@file:here:
-    resolution: {directory: here, type: directory}
-snapshots:
-  '@s/a@1.0.0': {}
-";
 
 #[test]
 fn the_lock_files_of_npm_yarn_and_pnpm_give_exact_versions() {
@@ -143,20 +76,6 @@ fn the_lock_files_of_npm_yarn_and_pnpm_give_exact_versions() {
     );
 }
 
-const REQUIREMENTS: &str = "# pinned \\
-Flask_Login[Extra, b] >= 1.0, <2 ; python_version < '3.9'  # why
-a==1.0 \\
-    --hash=sha256:00 \\
-    --hash=sha256:11
--r base.txt
--e .
-./wheels/local.whl
--e git+https://git.test/b.git@v1#egg=b
-c @ https://git.test/c.zip
---index-url https://pypi.org/simple/
---extra-index-url=https://user:pass@more.test/simple
-";
-
 #[test]
 fn requirements_have_continuations_extras_and_addresses() {
     assert_eq!(
@@ -170,24 +89,6 @@ fn requirements_have_continuations_extras_and_addresses() {
         ]
     );
 }
-
-const PYPROJECT: &str = r#"build-system.requires = ["backend>=1"]
-[project]
-name = "shop"
-dependencies = ["a~=1.2", "member", "forked"]
-optional-dependencies.all = ["shop[x]", "b"]
-[dependency-groups]
-dev = [{include-group = "lint"}, "c"]
-[tool.uv.sources]
-member = {workspace = true}
-forked = {git = "https://git.test/f", tag = "v1"}
-[tool.poetry.dependencies]
-python = "^3.11"
-d = {version = "^1.2", extras = ["x"]}
-here = {path = "../here"}
-[tool.poetry.group.test.dependencies]
-e = [{version = "1.0", python = "<3.9"}, {version = "2.0"}]
-"#;
 
 #[test]
 fn pyproject_has_the_standard_tables_and_those_of_poetry_and_uv() {
@@ -206,33 +107,6 @@ fn pyproject_has_the_standard_tables_and_those_of_poetry_and_uv() {
     );
 }
 
-const UV_LOCK: &str = r#"[[package]]
-name = "shop"
-source = { editable = "." }
-[[package]]
-name = "a"
-version = "1.0"
-source = { registry = "https://pypi.org/simple" }
-wheels = [{ url = "https://files.pythonhosted.org/a.whl" }]
-[[package]]
-name = "b"
-version = "2.0"
-source = { git = "https://git.test/b?tag=v2#abc" }
-"#;
-
-const POETRY_LOCK: &str = r#"[[package]]
-name = "A_b"
-version = "1.0"
-[[package]]
-name = "here"
-version = "1.0"
-source = { type = "directory", url = "../here" }
-"#;
-
-const PIPFILE_LOCK: &str = r#"{"_meta": {"sources": [{"url": "https://pypi.org/simple"}]},
- "default": {"a": {"version": "==1.0", "hashes": []}, "here": {"path": ".", "editable": true}},
- "develop": {"b": {"git": "https://git.test/b", "ref": "abc"}}}"#;
-
 #[test]
 fn the_lock_files_of_python_give_exact_versions() {
     assert_eq!(
@@ -245,20 +119,6 @@ fn the_lock_files_of_python_give_exact_versions() {
         ["2 pip install a==1.0", "3 pip install b @ git+https://git.test/b@abc"]
     );
 }
-
-const CARGO_TOML: &str = r#"[workspace.dependencies]
-a = "1"
-member = { version = "1", path = "member" }
-[dependencies]
-a.workspace = true
-alias = { package = "real", version = "2" }
-[target.'cfg(unix)'.build-dependencies.b]
-version = "3"
-[dev-dependencies]
-c = { version = "4", registry = "company" }
-[patch.crates-io]
-d = { git = "https://git.test/d", branch = "fix" }
-"#;
 
 #[test]
 fn cargo_toml_has_workspace_target_and_patch_tables() {
@@ -335,6 +195,97 @@ fn another_address_under_the_same_version_is_a_change() {
 }
 
 #[test]
+fn a_stale_lock_file_does_not_hide_the_manifest_s_address() {
+    let lock =
+        "[[package]]\nname = 'a'\nversion = '1.0.0'\nsource = 'git+https://git.test/a?tag=v1#abc'";
+    let rows = |address: &str| {
+        let manifest = format!("dependencies.a = {{ git = '{address}', tag = 'v1' }}");
+        planned(ChangeBuilder::new().added("Cargo.toml", &manifest).added("Cargo.lock", lock))
+    };
+    let pinned = "Cargo.toml:1 cargo build a@git+https://git.test/a?tag=v1#abc";
+    assert_eq!(rows("https://git.test/a.git"), [pinned]);
+    assert_eq!(
+        rows("https://git.test/b")[0],
+        "Cargo.toml:1 cargo build a@git+https://git.test/b#v1"
+    );
+}
+
+#[test]
+fn no_spelling_in_a_lock_file_hides_another_address() {
+    let (tarball, url) = ("resolution: {integrity: sha512-x}", "https://git.test/b.tgz");
+    let yarn = "resolved \"https://registry.yarnpkg.com/@s/a/-/a-1.2.0.tgz#abc\"";
+    let npm = "https://registry.npmjs.org/@s/a/-/a-1.0.0.tgz";
+    let pnpm = [
+        format!("resolution: {{integrity: x,tarball: {url}}}"),
+        format!("resolution: {{tarball: {url}}} # why"),
+        format!("resolution: {{\"t\\x61rball\": {url}}}"),
+        format!("resolution:\n      integrity: x\r      tarball: {url}"),
+        format!("resolution: {{tarball: {url}}}\n    deprecated: \"\n    {tarball}\n    a: b\""),
+        format!("engines: &a {{tarball: {url}}}\n    resolution: *a"),
+        format!("<<: {{resolution: {{tarball: {url}}}}}"),
+        "resolution: {tarball: //git.test/b.tgz}".into(),
+    ];
+    let edits = pnpm.map(|to| ("pnpm-lock.yaml", PNPM, tarball, to)).into_iter().chain([
+        ("pnpm-lock.yaml", PNPM, "packages:", "\"p\\x61ckages\":".into()),
+        ("yarn.lock", YARN_1, yarn, format!("resolved\"{url}\"")),
+        ("yarn.lock", YARN_1, yarn, format!("resolved \"{url}\"\n  resolution \"a@workspace:.\"")),
+        ("yarn.lock", YARN_1, "here\":", format!("here\", b@^1:\n  resolved \"{url}\"")),
+        ("package-lock.json", PACKAGE_LOCK, npm, "owner/repository".into()),
+        ("uv.lock", UV_LOCK, "/a-1.0-", "/b-1.0-".into()),
+    ]);
+    for (path, text, from, to) in edits {
+        let change = ChangeBuilder::new().modified(path, text, &text.replacen(from, &to, 1));
+        assert_eq!(planned(change).len(), 1, "{to}");
+    }
+}
+
+#[test]
+fn a_requirement_counts_in_each_spelling_that_pip_and_uv_take() {
+    let another = "https://more.test: it is another package index; check who runs it";
+    for (line, expected) in [
+        ("a.zip==1.0", "pip install a-zip==1.0".into()),
+        (
+            "a @ https://git.test/a.zip ;os_name=='posix'",
+            "pip install a @ https://git.test/a.zip".into(),
+        ),
+        ("-e \"a @ git+https://git.test/a\"", "pip install a @ git+https://git.test/a".into()),
+        ("--extra-index https://more.test", format!("--extra-index {another}")),
+        ("-r https://more.test", format!("-r {another}")),
+    ] {
+        assert_eq!(added("requirements.txt", line), [format!("1 {expected}")]);
+    }
+    assert_eq!(
+        added("requirements.txt", "a-1.0+cpu-py3-none-any.whl[b] ; os_name=='posix'"),
+        [""; 0]
+    );
+    let uv = "tool.uv.extra-index-url = ['https://more.test']";
+    assert_eq!(added("pyproject.toml", uv), [format!("1 index {another}")]);
+}
+
+#[test]
+fn a_package_for_any_system_is_mentioned_beyond_the_cap() {
+    let change =
+        ChangeBuilder::new().added("package-lock.json", &PACKAGE_LOCK.replace("darwin", "any"));
+    assert_eq!(planned_with("sandbox.max_detonations = 1", change).len(), 3);
+}
+
+#[test]
+fn a_small_file_cannot_fill_the_memory_with_copies() {
+    let long = "x".repeat(100_000);
+    let package = "[[package]]\nname = 'a'\nsource.registry = 'r'\n".repeat(700);
+    let requirements = "'a',".repeat(700);
+    for (path, text) in [
+        ("uv.lock", format!("{package}dependencies = [{{name = 'a', marker = '{long}'}}]")),
+        (
+            "pyproject.toml",
+            format!("project.dependencies = [{requirements}]\ntool.uv.sources.a.git = '{long}'"),
+        ),
+    ] {
+        assert!(added(path, &text)[0].ends_with("takes more than 64 MiB"));
+    }
+}
+
+#[test]
 fn what_only_moves_or_goes_and_what_fixtures_name_is_no_change() {
     let change = ChangeBuilder::new()
         .deleted("requirements.txt", "A_b >= 1\ngone")
@@ -387,21 +338,6 @@ fn beyond_the_cap_only_packages_for_other_platforms_go_unmentioned() {
         ]
     );
 }
-
-const SAMPLES: [(&str, &str); 12] = [
-    ("package.json", PACKAGE_JSON),
-    ("package-lock.json", PACKAGE_LOCK),
-    ("npm-shrinkwrap.json", OLD_PACKAGE_LOCK),
-    ("yarn.lock", YARN_1),
-    ("yarn.lock", YARN_4),
-    ("pnpm-lock.yaml", PNPM),
-    ("requirements.txt", REQUIREMENTS),
-    ("pyproject.toml", PYPROJECT),
-    ("uv.lock", UV_LOCK),
-    ("poetry.lock", POETRY_LOCK),
-    ("Pipfile.lock", PIPFILE_LOCK),
-    ("Cargo.toml", CARGO_TOML),
-];
 
 #[test]
 fn a_file_that_cannot_be_read_is_a_fault_at_the_head_and_empty_at_the_base() {

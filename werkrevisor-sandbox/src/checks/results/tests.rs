@@ -2,18 +2,9 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
+use super::samples::*;
 use super::*;
 use crate::checks::coverage::Hits;
-
-const CARGO: &str = include_str!("samples/cargo.txt");
-const GO: &str = include_str!("samples/go.txt");
-const JEST: &str = include_str!("samples/jest.json");
-const MOCHA: &str = include_str!("samples/mocha.tap");
-const NODE: &str = include_str!("samples/node.tap");
-const PYTEST: &str = include_str!("samples/pytest.xml");
-const SUREFIRE: &str = include_str!("samples/surefire.xml");
-const VITEST: &str = include_str!("samples/vitest.xml");
-const COVERAGE: &str = "SF:a.py\nDA:1,0\n<coverage><class filename='a'><line number='1' hits='1'/>";
 
 /// One line for each test that counts, with its message and first place.
 fn lines(tests: &[Test]) -> Vec<String> {

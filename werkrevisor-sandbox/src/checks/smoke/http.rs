@@ -13,7 +13,7 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 /// An answer that streams for ever has its status all the same.
 const BODY_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_BYTES: u64 = 256 << 10;
-const MAX_BODY_BYTES: u64 = 2000;
+pub(in crate::checks) const MAX_BODY_BYTES: u64 = 2000;
 const MAX_BODY_CHARS: usize = 500;
 
 pub(super) fn ask(mut stream: TcpStream, request: &str, port: u16) -> Reply {
@@ -51,7 +51,7 @@ impl Read for Timed {
 }
 
 #[derive(Clone, Copy)]
-enum Framing {
+pub(in crate::checks) enum Framing {
     Length(u64),
     Chunked,
 }
@@ -63,7 +63,7 @@ fn line(answer: &mut impl BufRead) -> Option<String> {
 }
 
 /// The final status, after any interim ones.
-fn head(answer: &mut impl BufRead) -> Option<(u16, Framing)> {
+pub(in crate::checks) fn head(answer: &mut impl BufRead) -> Option<(u16, Framing)> {
     loop {
         let status = line(answer)?.strip_prefix("http/1.")?.split(' ').nth(1)?.parse().ok();
         let status = status.filter(|status| (100..1000).contains(status))?;
@@ -84,7 +84,7 @@ fn head(answer: &mut impl BufRead) -> Option<(u16, Framing)> {
 }
 
 /// The start of the body, as far as it came.
-fn body(answer: &mut impl BufRead, framing: Framing) -> Vec<u8> {
+pub(in crate::checks) fn body(answer: &mut impl BufRead, framing: Framing) -> Vec<u8> {
     let mut body = Vec::new();
     loop {
         let size = match framing {

@@ -78,9 +78,12 @@ pub(super) fn name_and_rest(text: &str) -> (&str, &str) {
     at.map_or((text, ""), |(at, _)| (&text[..at], &text[at + 1..]))
 }
 
+fn has_local_scheme(specifier: &str) -> bool {
+    ["file:", "link:", "workspace:", "portal:"].iter().any(|start| specifier.starts_with(start))
+}
+
 fn is_local(specifier: &str) -> bool {
-    let starts = ["file:", "link:", "workspace:", "portal:", ".", "/", "~/"];
-    starts.iter().any(|start| specifier.starts_with(start))
+    has_local_scheme(specifier) || [".", "/", "~/"].iter().any(|start| specifier.starts_with(start))
 }
 
 /// Yarn puts `npm:` before a plain range too, where npm has only aliases.
@@ -112,7 +115,8 @@ pub(super) fn resolved(name: &str, version: &str, url: &str, line: Option<u32>) 
     if url.is_empty() {
         return specified(name, version, line);
     }
-    if is_local(url) || !url.contains(':') {
+    // Without a scheme it can be a repository on GitHub to npm, or a path at the index to pnpm.
+    if has_local_scheme(url) {
         return None;
     }
     let tarball = url.split('#').next().unwrap_or(url).replace("%2f", "/").replace("%2F", "/");
@@ -138,7 +142,7 @@ pub(super) fn is_foreign<T: AsRef<str>>(os: &[T], cpu: &[T]) -> bool {
         let (denied, allowed): (Vec<_>, Vec<_>) =
             list.iter().map(T::as_ref).partition(|item| item.starts_with('!'));
         denied.iter().any(|item| &item[1..] == own)
-            || !allowed.is_empty() && !allowed.contains(&own)
+            || !allowed.is_empty() && !allowed.contains(&own) && allowed != ["any"]
     };
     excludes(os, "linux") || excludes(cpu, processor)
 }

@@ -2,6 +2,8 @@
 //!
 //! Yarn's first format is no YAML, and a YAML parser's aliases could fill the memory outside any box.
 
+use std::collections::HashSet;
+
 use super::{Document, Malformed};
 
 /// A line with the lines that are indented below it.
@@ -14,7 +16,7 @@ pub(super) struct Node<'a> {
 
 /// The lines that say something.
 pub(super) fn lines<'a>(document: &Document<'a>) -> Vec<&'a str> {
-    let lines = document.text.lines().map(str::trim_end);
+    let lines = document.text.split(['\n', '\r']).map(str::trim_end);
     lines
         .filter(|line| !line.is_empty() && *line != "---" && !line.trim_start().starts_with('#'))
         .collect()
@@ -41,6 +43,10 @@ fn key_and_value(line: &str) -> (&str, &str) {
     (unquoted(key.trim_end_matches(':')), unquoted(value))
 }
 
+pub(super) fn is_plain_key(key: &str) -> bool {
+    !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
 pub(super) fn unquoted(text: &str) -> &str {
     text.trim().trim_matches(['"', '\''])
 }
@@ -50,19 +56,34 @@ impl<'a> Node<'a> {
         nodes(self.below)
     }
 
-    /// The child with this key. Of two, the last one counts.
     pub(super) fn child(self, key: &str) -> Option<Self> {
-        self.children().filter(|child| child.key == key).last()
+        self.children().find(|child| child.key == key)
     }
 
     /// The value under `key`, on a line below or between braces. It is empty where there is none.
     pub(super) fn field(self, key: &str) -> &'a str {
-        let in_braces = || {
-            let pairs = self.value.strip_prefix('{')?.strip_suffix('}')?.split(", ");
-            pairs.map(|pair| key_and_value(pair.trim())).filter(|pair| pair.0 == key).last()
-        };
-        let below = self.child(key).map(|child| child.value);
-        below.or_else(|| Some(in_braces()?.1)).unwrap_or_default()
+        self.fields().find(|field| field.0 == key).map_or("", |field| field.1)
+    }
+
+    fn fields(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let pairs = self.in_braces().into_iter().flat_map(|pairs| pairs.split_terminator(','));
+        let below = self.children().map(|child| (child.key, child.value));
+        below.chain(pairs.map(|pair| key_and_value(pair.trim())))
+    }
+
+    fn in_braces(self) -> Option<&'a str> {
+        self.value.strip_prefix('{')?.strip_suffix('}')
+    }
+
+    /// Refuses a node whose fields the package manager could read in another way: YAML has
+    /// aliases, escapes, comments and strings of several lines, which no tool writes there.
+    pub(super) fn expect_fields(self, document: &Document<'_>) -> Result<Self, Malformed> {
+        let mut keys = HashSet::new();
+        let is_plain = (self.value.is_empty() || self.in_braces().is_some())
+            && self.fields().all(|(key, _)| is_plain_key(key) && keys.insert(key));
+        let fault =
+            || Malformed::at(document.line_of(self.key), "expected plain fields, each once");
+        is_plain.then_some(self).ok_or_else(fault)
     }
 
     /// Refuses a node that has its content in any other place than on the lines below it.

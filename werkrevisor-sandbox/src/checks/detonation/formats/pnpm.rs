@@ -1,7 +1,7 @@
 //! `pnpm-lock.yaml` from version 5 on, and the members in `pnpm-workspace.yaml`.
 
 use super::npm::{is_foreign, name_and_rest, resolved};
-use super::outline::{self, Node, unquoted};
+use super::outline::{self, Node, is_plain_key, unquoted};
 use super::{Document, Entries, Entry, Malformed};
 
 pub(super) fn lock(document: &Document<'_>) -> Entries {
@@ -9,10 +9,15 @@ pub(super) fn lock(document: &Document<'_>) -> Entries {
     if !lines.is_empty() && !outline::nodes(&lines).any(|node| node.key == "lockfileVersion") {
         return Err(Malformed::at(None, "expected lockfileVersion"));
     }
+    if let Some(node) = outline::nodes(&lines).find(|node| !is_plain_key(node.key)) {
+        return Err(Malformed::at(document.line_of(node.key), "expected a plain key"));
+    }
     let mut entries = Vec::new();
     for packages in outline::nodes(&lines).filter(|node| node.key == "packages") {
         for node in packages.expect_block(document)?.children() {
-            entries.extend(package(node.expect_block(document)?, document.line_of(node.key)));
+            node.expect_block(document)?.expect_fields(document)?;
+            node.child("resolution").map(|it| it.expect_fields(document)).transpose()?;
+            entries.extend(package(node, document.line_of(node.key)));
         }
     }
     Ok(entries)

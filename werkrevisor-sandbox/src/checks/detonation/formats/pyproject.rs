@@ -6,7 +6,7 @@ use serde::Deserialize;
 use toml::{Spanned, Value};
 
 use super::requirements::{index, normalized, repository, requirement};
-use super::{Document, Entries, Entry, Table, from_toml};
+use super::{Document, Entries, Entry, Table, bounded, from_toml};
 use crate::checks::detonation::entry::Origin;
 
 /// Beside requirements, a dependency group can hold tables that name other groups.
@@ -59,6 +59,9 @@ struct Uv {
     override_dependencies: Requirements,
     sources: Table<Choices>,
     index: Vec<Index>,
+    index_url: Option<Spanned<String>>,
+    extra_index_url: Vec<Spanned<String>>,
+    find_links: Vec<Spanned<String>>,
 }
 
 #[derive(Deserialize)]
@@ -114,27 +117,28 @@ impl Details {
 }
 
 impl Choices {
-    fn entries(&self, name: &str, line: Option<u32>) -> Vec<Entry> {
-        match self {
-            Self::Version(version) => vec![Entry::new(&normalized(name), version, line)],
-            Self::One(details) => details.entry(name, line).into_iter().collect(),
-            Self::Many(all) => all.iter().filter_map(|details| details.entry(name, line)).collect(),
-        }
+    fn entries(&self, name: &str, line: Option<u32>) -> impl Iterator<Item = Entry> {
+        let (version, all) = match self {
+            Self::Version(version) => (Some(Entry::new(&normalized(name), version, line)), &[][..]),
+            Self::One(details) => (None, std::slice::from_ref(&**details)),
+            Self::Many(all) => (None, &all[..]),
+        };
+        version.into_iter().chain(all.iter().filter_map(move |details| details.entry(name, line)))
     }
 }
 
 pub(super) fn manifest(document: &Document<'_>) -> Entries {
     let Manifest { project, dependency_groups, build_system, tool: Tools { poetry, uv } } =
         from_toml(document)?;
-    let entries_of = |(name, choices): (&Spanned<String>, &Choices)| {
-        choices.entries(name.get_ref(), document.line_at(name.span().start))
-    };
-    let sources = uv.sources.iter().map(|pair| (normalized(pair.0.get_ref()), entries_of(pair)));
-    let mut sources: BTreeMap<String, Vec<Entry>> = sources.collect();
+    let line_of = |text: &Spanned<String>| document.line_at(text.span().start);
+    let sources = uv.sources.iter().map(|(name, choices)| {
+        (normalized(name.get_ref()), choices.entries("", None).map(|entry| entry.origin).collect())
+    });
+    let mut sources: BTreeMap<String, Vec<Origin>> = sources.collect();
     // A project can ask for its own extras.
     sources.insert(normalized(&project.name), Vec::new());
 
-    let mut entries = Vec::new();
+    let mut required = Vec::new();
     let lists = [
         project.dependencies,
         build_system.requires,
@@ -144,21 +148,20 @@ pub(super) fn manifest(document: &Document<'_>) -> Entries {
     let groups = project.optional_dependencies.into_values().chain(dependency_groups.into_values());
     for item in lists.into_iter().chain(groups).flatten() {
         let Some(text) = item.get_ref().as_str() else { continue };
-        let Some(entry) = requirement(text, document.line_at(item.span().start))? else { continue };
-        match sources.get(&entry.name) {
-            Some(sources) => {
-                entries
-                    .extend(sources.iter().map(|source| entry.clone().at(source.origin.clone())));
-            }
-            None => entries.push(entry),
-        }
+        required.extend(requirement(text, document.line_at(item.span().start))?);
     }
-    for group in poetry.group.values().chain([&poetry]) {
-        let named = group.dependencies.iter().chain(&group.dev_dependencies);
-        entries.extend(named.filter(|(name, _)| name.get_ref() != "python").flat_map(entries_of));
-    }
-    for url in poetry.source.iter().chain(&uv.index).filter_map(|index| index.url.as_ref()) {
-        entries.extend(index("index", url.get_ref(), document.line_at(url.span().start)));
-    }
-    Ok(entries)
+    let required = required.iter().flat_map(|entry| {
+        let own = std::slice::from_ref(&entry.origin);
+        let origins = sources.get(&entry.name).map_or(own, Vec::as_slice);
+        origins.iter().map(|origin| entry.clone().at(origin.clone()))
+    });
+    let groups = poetry.group.values().chain([&poetry]);
+    let of_poetry = groups
+        .flat_map(|group| group.dependencies.iter().chain(&group.dev_dependencies))
+        .filter(|(name, _)| name.get_ref() != "python")
+        .flat_map(|(name, choices)| choices.entries(name.get_ref(), line_of(name)));
+    let urls = poetry.source.iter().chain(&uv.index).filter_map(|index| index.url.as_ref());
+    let urls = urls.chain(&uv.index_url).chain(&uv.extra_index_url).chain(&uv.find_links);
+    let indexes = urls.filter_map(|url| index("index", url.get_ref(), line_of(url)));
+    bounded(required.chain(of_poetry).chain(indexes))
 }

@@ -9,7 +9,7 @@ use werkrevisor_core::checks::Ecosystem;
 
 use super::pyproject::Details;
 use super::requirements::{index, normalized, repository};
-use super::{Document, Entries, Entry, Key, Object, from_toml};
+use super::{Document, Entries, Entry, Key, Object, bounded, from_toml};
 use crate::checks::detonation::entry::Origin;
 
 #[derive(Deserialize)]
@@ -77,7 +77,7 @@ pub(super) fn uv(document: &Document<'_>) -> Entries {
         let entry = Entry::new(&normalized(name), &package.version, line).at(package.origin()?);
         Some(Entry { marker: markers.map(|markers| markers.join(" or ")), ..entry })
     });
-    Ok(entries.collect())
+    bounded(entries)
 }
 
 impl UvPackage {
@@ -96,7 +96,11 @@ impl UvPackage {
         let host = |url: &str| Some(url.parse::<Uri>().ok()?.host()?.to_owned());
         let usual = [host(registry), Some("files.pythonhosted.org".into())];
         let mut urls = self.sdist.iter().chain(&self.wheels).filter_map(|file| file.url.as_ref());
-        Some(match urls.find(|url| !usual.contains(&host(url))) {
+        let release = self.version.split('+').next().unwrap_or_default();
+        let start = normalized(&format!("{}-{release}", self.name.get_ref()));
+        let is_own =
+            |url: &str| normalized(url.rsplit('/').next().unwrap_or(url)).starts_with(&start);
+        Some(match urls.find(|url| !usual.contains(&host(url)) || !is_own(url)) {
             Some(url) => Origin::Url(url.clone()),
             None => Origin::registry(Ecosystem::Pip, registry),
         })

@@ -3,8 +3,23 @@
 use werkrevisor_core::RepoPath;
 use werkrevisor_core::checks::Ecosystem;
 
+use super::outline::unquoted;
 use super::{Document, Entries, Entry, Malformed};
 use crate::checks::detonation::entry::Origin;
+
+/// The options whose value can be an address that decides what is installed.
+const SOURCE_OPTIONS: [&str; 10] = [
+    "-i",
+    "--index-url",
+    "--pypi-url",
+    "--extra-index-url",
+    "-f",
+    "--find-links",
+    "-r",
+    "--requirement",
+    "-c",
+    "--constraint",
+];
 
 pub(super) fn is_file(path: &RepoPath) -> bool {
     let name = path.file_name();
@@ -37,7 +52,9 @@ fn statement(words: &[&str], line: Option<u32>) -> Entries {
     let (subject, options) =
         words.split_at(words.iter().take_while(|word| !word.starts_with('-')).count());
     if !subject.is_empty() {
-        return Ok(requirement(&subject.join(" "), line)?.into_iter().collect());
+        let text = subject.join(" ");
+        let entry = if is_local_archive(&text) { None } else { requirement(&text, line)? };
+        return Ok(entry.into_iter().collect());
     }
     let (mut entries, mut options) = (Vec::new(), options.iter());
     while let Some(word) = options.next() {
@@ -49,20 +66,28 @@ fn statement(words: &[&str], line: Option<u32>) -> Entries {
             "" => options.next().copied().unwrap_or_default(),
             attached => attached,
         };
-        match option {
-            "-e" | "--editable" => {
-                let project = value();
-                if project.contains("://") {
-                    entries.extend(requirement(project, line)?);
-                }
+        // pip takes the start of a long option for the whole.
+        let is = |name: &&str| *name == option || option.len() > 2 && name.starts_with(option);
+        if ["-e", "--editable"].iter().any(is) {
+            let rest = [value()].into_iter().chain(options.clone().copied());
+            let words: Vec<_> = rest.take_while(|word| !word.starts_with('-')).collect();
+            let project = words.join(" ");
+            if project.contains("://") {
+                entries.extend(requirement(unquoted(&project), line)?);
             }
-            "-i" | "--index-url" | "--extra-index-url" | "-f" | "--find-links" => {
-                entries.extend(index(option, value(), line));
-            }
-            _ => {}
+        } else if SOURCE_OPTIONS.iter().any(is) {
+            entries.extend(index(option, unquoted(value()), line));
         }
     }
     Ok(entries)
+}
+
+/// Whether `text` names a file such as `a-1.0+cpu.whl[extra]`. `a.zip==1.0` is a package.
+fn is_local_archive(text: &str) -> bool {
+    let text = text.split(';').next().unwrap_or(text).trim_end();
+    let file =
+        text.strip_suffix(']').and_then(|text| text.rsplit_once('[')).map_or(text, |it| it.0);
+    !file.contains("://") && [".whl", ".tar.gz", ".zip"].iter().any(|end| file.ends_with(end))
 }
 
 /// Another index can change what every name stands for, so it counts as a dependency itself.
@@ -74,8 +99,12 @@ pub(super) fn index(name: &str, address: &str, line: Option<u32>) -> Option<Entr
 
 /// What `text` asks for, unless that lies in the repository.
 pub(super) fn requirement(text: &str, line: Option<u32>) -> Result<Option<Entry>, Malformed> {
-    let separator = if text.contains("://") { "; " } else { ";" };
-    let (text, marker) = match text.split_once(separator) {
+    // An address can hold a semicolon.
+    let halves = match text.contains("://") {
+        true => text.split_once(" ;").or_else(|| text.split_once("; ")),
+        false => text.split_once(';'),
+    };
+    let (text, marker) = match halves {
         Some((text, marker)) => (text.trim(), Some(marker.trim().to_owned())),
         None => (text.trim(), None),
     };
@@ -86,13 +115,12 @@ pub(super) fn requirement(text: &str, line: Option<u32>) -> Result<Option<Entry>
         Some((extras, rest)) => (extras, rest.trim_start()),
         None => ("", rest),
     };
-    let is_archive = [".whl", ".tar.gz", ".zip"].iter().any(|end| name.ends_with(end));
     let entry = if let Some(url) = rest.strip_prefix('@') {
         located(name, url.trim(), line)
     } else if text.contains("://") || text.starts_with("file:") {
         let egg = text.split_once("egg=").and_then(|(_, egg)| egg.split(['&', '[']).next());
         located(egg.unwrap_or_default(), text, line)
-    } else if text.starts_with('.') || rest.contains('/') || is_archive {
+    } else if text.starts_with('.') || rest.contains('/') {
         None
     } else if !name.is_empty()
         && (rest.is_empty() || rest.starts_with(['<', '>', '=', '!', '~', '(']))

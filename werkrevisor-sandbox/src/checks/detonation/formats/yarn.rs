@@ -8,17 +8,24 @@ pub(super) fn lock(document: &Document<'_>) -> Entries {
     let lines = outline::lines(document);
     let mut entries = Vec::new();
     for node in outline::nodes(&lines).filter(|node| node.key != "__metadata") {
-        entries.extend(package(node.expect_block(document)?, document.line_of(node.key)));
+        node.expect_block(document)?.expect_fields(document)?;
+        entries.extend(package(node, document.line_of(node.key)));
     }
     Ok(entries)
 }
 
 fn package(node: Node<'_>, line: Option<u32>) -> Option<Entry> {
     let (name, resolution) = name_and_rest(node.field("resolution"));
-    if name.is_empty() {
-        let (name, specifier) = name_and_rest(unquoted(node.key.split(',').next()?));
-        let asked = specified(name, specifier, line)?;
-        return resolved(&asked.name, node.field("version"), node.field("resolved"), line);
+    let url = node.field("resolved");
+    // Yarn 1 goes by this address, whatever stands beside it.
+    if name.is_empty() || !url.is_empty() {
+        let mut patterns = node.key.split(',').map(|pattern| name_and_rest(unquoted(pattern)));
+        let name = match patterns.clone().find_map(|(name, range)| specified(name, range, line)) {
+            Some(asked) => asked.name,
+            None if url.contains("://") => patterns.next()?.0.into(),
+            None => return None,
+        };
+        return resolved(&name, node.field("version"), url, line);
     }
     let entry = match resolution.split_once("::__archiveUrl=") {
         Some((_, url)) => {

@@ -1,0 +1,3 @@
+//! The targets of `fuzz/run`. They are no part of the API.
+
+pub mod answer;
