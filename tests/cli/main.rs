@@ -20,6 +20,7 @@ mod reports;
 mod repository;
 mod sandbox;
 mod sarif;
+mod scenarios;
 mod secrets;
 mod setup;
 mod severity;

@@ -1,12 +1,14 @@
 //! A change builder and scripted ports, for tests of rules and review policies.
 
 mod builder;
+mod judge;
 mod scripted;
 
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
 pub use builder::ChangeBuilder;
+pub use judge::ScriptedJudge;
 pub use scripted::{KeepAll, ScriptedChecks, ScriptedModel, finding};
 
 /// Runs a review whose ports are all scripted, without an async runtime.

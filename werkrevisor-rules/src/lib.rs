@@ -67,6 +67,8 @@ mod size_lines;
 #[cfg(test)]
 mod test_support;
 mod test_weakened;
+#[cfg(feature = "testing")]
+pub mod testing;
 mod unreviewable_change;
 mod writing;
 

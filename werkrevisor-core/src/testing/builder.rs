@@ -76,6 +76,13 @@ impl ChangeBuilder {
         self
     }
 
+    /// The change of a diff text in place of the files so far. Those are known at the tip of the
+    /// base branch only, where they may hold the config.
+    pub fn of_diff(mut self, change: Change) -> Self {
+        (self.change, self.repository.base_tip_only) = (change, true);
+        self
+    }
+
     /// The change and its repository.
     pub fn build(self) -> (Change, Arc<dyn Source>) {
         (self.change, if self.diff_only { Arc::new(DiffOnly) } else { Arc::new(self.repository) })
@@ -130,20 +137,23 @@ fn content(old: &str, new: &str) -> Content {
 struct MemorySource {
     base: BTreeMap<RepoPath, String>,
     head: BTreeMap<RepoPath, String>,
+    base_tip_only: bool,
 }
 
 impl MemorySource {
-    fn files(&self, snapshot: Snapshot) -> &BTreeMap<RepoPath, String> {
+    fn files(&self, snapshot: Snapshot) -> Result<&BTreeMap<RepoPath, String>, ReadError> {
         match snapshot {
-            Snapshot::BaseTip | Snapshot::MergeBase => &self.base,
-            Snapshot::Head => &self.head,
+            Snapshot::BaseTip => Ok(&self.base),
+            _ if self.base_tip_only => Err(ReadError::NoRepository),
+            Snapshot::MergeBase => Ok(&self.base),
+            Snapshot::Head => Ok(&self.head),
         }
     }
 }
 
 impl Source for MemorySource {
     fn list(&self, snapshot: Snapshot) -> Result<Vec<RepoPath>, ReadError> {
-        Ok(self.files(snapshot).keys().cloned().collect())
+        Ok(self.files(snapshot)?.keys().cloned().collect())
     }
 
     fn read(
@@ -152,7 +162,7 @@ impl Source for MemorySource {
         paths: &[&RepoPath],
         max_bytes: usize,
     ) -> Vec<Result<String, ReadError>> {
-        let read = |path: &&RepoPath| match self.files(snapshot).get(*path) {
+        let read = |path: &&RepoPath| match self.files(snapshot)?.get(*path) {
             None => Err(ReadError::NotFound),
             Some(text) if text.len() > max_bytes => Err(ReadError::TooLarge { max_bytes }),
             Some(text) if text::is_binary(text.as_bytes()) => Err(ReadError::NotText),
@@ -167,7 +177,7 @@ impl Source for MemorySource {
         max_bytes: usize,
         visit: &mut dyn FnMut(TreeFile<'_>) -> ControlFlow<()>,
     ) -> Result<(), ReadError> {
-        for (path, text) in self.files(snapshot) {
+        for (path, text) in self.files(snapshot)? {
             if text.len() > max_bytes {
                 return Err(ReadError::TooLarge { max_bytes });
             }

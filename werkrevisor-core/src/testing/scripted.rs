@@ -117,21 +117,29 @@ impl ModelClient for ScriptedModel {
     }
 }
 
-/// A runner that runs nothing and always returns the same reports.
-#[derive(Debug)]
+type Reporter = dyn Fn(&CheckRequest) -> Vec<CheckReport> + Send + Sync;
+
+/// A runner that runs nothing.
 pub struct ScriptedChecks {
-    reports: Vec<CheckReport>,
-    requests: Mutex<Vec<Vec<Probe>>>,
+    reporter: Box<Reporter>,
+    requests: Mutex<Vec<CheckRequest>>,
 }
 
 impl ScriptedChecks {
-    /// A runner that returns `reports`.
+    /// A runner that always returns `reports`.
     pub fn new(reports: Vec<CheckReport>) -> Self {
-        Self { reports, requests: Mutex::default() }
+        Self::answering(move |_| reports.clone())
     }
 
-    /// For each time that it was asked, the probes that it got.
-    pub fn requests(&self) -> Vec<Vec<Probe>> {
+    /// A runner that returns what `reporter` makes of the request.
+    pub fn answering(
+        reporter: impl Fn(&CheckRequest) -> Vec<CheckReport> + Send + Sync + 'static,
+    ) -> Self {
+        Self { reporter: Box::new(reporter), requests: Mutex::default() }
+    }
+
+    /// What it was asked.
+    pub fn requests(&self) -> Vec<CheckRequest> {
         self.requests.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }
@@ -139,7 +147,8 @@ impl ScriptedChecks {
 #[async_trait]
 impl CheckRunner for ScriptedChecks {
     async fn run(&self, request: CheckRequest) -> Vec<CheckReport> {
-        self.requests.lock().unwrap_or_else(PoisonError::into_inner).push(request.probes);
-        self.reports.clone()
+        let reports = (self.reporter)(&request);
+        self.requests.lock().unwrap_or_else(PoisonError::into_inner).push(request);
+        reports
     }
 }

@@ -30,7 +30,7 @@ fn checked(
     let (checks, model) = (Arc::new(ScriptedChecks::new(vec![report("")])), Arc::new(model));
     let reviewer = reviewer.with_checks(checks.clone()).with_model(model.clone());
     let review = block_on(reviewer.complete(change.screen(&reviewer)));
-    (review, checks.requests().iter().map(Vec::len).collect(), model.calls())
+    (review, checks.requests().iter().map(|it| it.probes.len()).collect(), model.calls())
 }
 
 fn remark(weight: Weight) -> Remark {

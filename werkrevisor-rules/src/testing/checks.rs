@@ -1,0 +1,194 @@
+//! From the few lines of a scenario to the reports that a sandbox would return.
+
+use werkrevisor_core::checks::TestOutcome::{Failed, Passed};
+use werkrevisor_core::checks::{
+    Carrier, CheckKind, CheckReport, Coverage, Dependency, Detonation, End, Exchange, Measured,
+    Observation, Observed, Probe, ProbeAnswer, ProbeResult, Reply, Run, Smoke, Standing, Step,
+    Suite, Tally, TestCase, Uncovered,
+};
+use werkrevisor_core::config::Config;
+use werkrevisor_core::{Kind, Side, Subject};
+
+use super::document::Document;
+use super::format::{Check, Report, Script};
+use super::{Mistake, ScenarioError};
+
+const HOLDS: &str = "as claimed";
+
+/// Refuses keys that do not fit their check, and checks that this host would not run.
+pub(super) fn validate(
+    document: &Document,
+    script: &Script,
+    host: &Config,
+) -> Result<(), ScenarioError> {
+    for (&kind, entry) in &script.checks {
+        if !host.sandbox.enabled {
+            let message = "no check runs under this host config; \
+                           set [sandbox] enabled = true there, or drop [checks]";
+            return Err(document.error_at(entry, Mistake::NotConfigured, message));
+        }
+        if let Some(message) = misfit(kind, entry.get_ref()) {
+            return Err(document.malformed(entry, message));
+        }
+    }
+    Ok(())
+}
+
+fn misfit(kind: CheckKind, check: &Check) -> Option<&'static str> {
+    let is_detonation = kind == CheckKind::Detonation;
+    if check.report == Report::Missing {
+        let is_alone = *check == Check { report: Report::Missing, ..Check::default() };
+        (!is_alone).then_some("a missing report says nothing; drop the other keys of this check")
+    } else if check.uncovered_lines.is_some() && kind != CheckKind::Tests {
+        Some("only the tests measure coverage; move uncovered_lines to [checks.tests]")
+    } else if check.dependency.is_some() && !is_detonation {
+        Some("only a detonation installs a dependency; move it to [checks.detonation]")
+    } else if is_detonation && !check.failed.is_empty() {
+        Some("`failed` names tests, requests or claims; drop it from [checks.detonation]")
+    } else if is_detonation && check.dependency.is_none() {
+        Some(
+            r#"add what is installed: dependency = { ecosystem = "npm", name = "a", path = "package.json" }"#,
+        )
+    } else {
+        None
+    }
+}
+
+fn check(script: &Script, kind: CheckKind) -> Check {
+    script.checks.get(&kind).map(|check| check.get_ref().clone()).unwrap_or_default()
+}
+
+/// What the model proposes: a probe for each claim that fails, or else one that holds.
+pub(super) fn probes(script: &Script) -> Vec<Probe> {
+    let mut claims = check(script, CheckKind::Probes).failed;
+    if claims.is_empty() {
+        claims.push("the change works".into());
+    }
+    let probes = claims.into_iter().map(|claim| {
+        let mut probe = Probe::default();
+        (probe.claim, probe.expected) = (claim, HOLDS.into());
+        probe
+    });
+    probes.collect()
+}
+
+/// The report of each check that applies. What the scenario does not mention goes well.
+pub(super) fn reports(script: &Script, subject: &Subject, probes: &[Probe]) -> Vec<CheckReport> {
+    let kinds = [CheckKind::Tests, CheckKind::Probes, CheckKind::Smoke, CheckKind::Detonation];
+    let reports = kinds.into_iter().filter_map(|kind| {
+        let check = Some(check(script, kind)).filter(|it| it.report != Report::Missing)?;
+        let (step, measured) = match kind {
+            CheckKind::Tests => (Step::Test, tests(&check, subject)),
+            CheckKind::Probes => (Step::Probe, probed(&check, probes)?),
+            CheckKind::Smoke => (Step::Boot, smoke(&check, subject.config())?),
+            _ => (Step::Detonate, detonation(&check)),
+        };
+        let mut report = CheckReport::new(kind, measured);
+        if step != Step::Detonate || check.dependency.is_some() {
+            report.runs.push(run_on_head(step, &check, subject.config()));
+        }
+        report.invalid.extend((check.report == Report::Invalid).then(|| "it is cut off".into()));
+        Some(report)
+    });
+    reports.collect()
+}
+
+fn tests(check: &Check, subject: &Subject) -> Measured {
+    let failed = u32::try_from(check.failed.len()).unwrap_or(u32::MAX);
+    let mut suite = Suite::default();
+    suite.base = Some(Tally { passed: failed.saturating_add(1), failed: 0, skipped: 0 });
+    suite.head = Some(Tally { passed: 1, failed, skipped: 0 });
+    let (base, head) = ([Passed; TestCase::BASE_RUNS], [Failed; TestCase::HEAD_RUNS]);
+    suite.cases = check.failed.iter().map(|name| TestCase::new(name, &base, &head)).collect();
+    let file = subject.files().find(|file| file.kind() == Kind::Main);
+    suite.coverage = check.uncovered_lines.zip(file).map(|(count, file)| {
+        let mut coverage = Coverage::default();
+        let lines = (1..=count.into()).collect();
+        coverage.uncovered.push(Uncovered { path: file.path.clone(), lines });
+        coverage
+    });
+    Measured::Tests(suite)
+}
+
+fn probed(check: &Check, probes: &[Probe]) -> Option<Measured> {
+    let results = probes.iter().map(|probe| {
+        let answer = if check.failed.contains(&probe.claim) { "otherwise" } else { HOLDS };
+        ProbeResult::new(probe.clone(), ProbeAnswer::Crashed, ProbeAnswer::Printed(answer.into()))
+    });
+    (!probes.is_empty()).then(|| Measured::Probes(results.collect()))
+}
+
+fn requests(config: &Config) -> Option<Vec<String>> {
+    Some(config.checks.smoke.as_ref()?.requests.iter().map(|it| it.as_str().into()).collect())
+}
+
+fn smoke(check: &Check, config: &Config) -> Option<Measured> {
+    let reply = |status| Reply::Answered { status, body: String::new() };
+    let mut smoke = Smoke::default();
+    smoke.exchanges.extend(requests(config)?.into_iter().map(|request| {
+        let status = if check.failed.contains(&request) { 500 } else { 200 };
+        Exchange::new(request, Some(reply(200)), vec![reply(status); Exchange::HEAD_BOOTS])
+    }));
+    Some(Measured::Smoke(smoke))
+}
+
+fn detonation(check: &Check) -> Measured {
+    let installs = check.dependency.iter().map(|it| {
+        Detonation::new(Dependency::new(it.ecosystem, &it.name, "", it.path.as_str().into()), Ok(0))
+    });
+    Measured::Detonation(installs.collect())
+}
+
+fn run_on_head(step: Step, check: &Check, config: &Config) -> Run {
+    let port = Some(443);
+    let egress = |host: String| {
+        let host = host.to_ascii_lowercase();
+        let is_allowed = config.checks.allow_hosts.iter().any(|pattern| pattern.matches(&host));
+        let standing = if is_allowed { Standing::Allowed } else { Standing::Unknown };
+        Observed::Egress { host, port, standing }
+    };
+    let sightings: [(_, &dyn Fn(String) -> Observed); 5] = [
+        (&check.read_decoy, &|path| Observed::DecoyRead { path }),
+        (&check.sent_decoy_to, &|host| Observed::DecoyInEgress {
+            host,
+            port,
+            carrier: Carrier::Tls,
+        }),
+        (&check.wrote_sensitive, &|path| Observed::SensitiveWrite { place: path.clone(), path }),
+        (&check.wrote_outside, &|path| Observed::OutsideWrite { path, refused: false }),
+        (&check.contacted, &egress),
+    ];
+    let seen = sightings.into_iter().flat_map(|(objects, seen)| objects.iter().cloned().map(seen));
+    let mut run = Run::new(Side::New, step, "scripted", End::Exited(0));
+    run.observations = seen.map(|what| Observation::new(0, what)).collect();
+    run.unarmed = check.unarmed.clone();
+    run
+}
+
+/// What keeps a runner that gets `subject` and `probes` from giving the scripted answer of `kind`.
+pub(super) fn why_never_asked(
+    kind: CheckKind,
+    check: &Check,
+    subject: &Subject,
+    probes: &[Probe],
+) -> Option<&'static str> {
+    let is_sent = |sent: Vec<String>| check.failed.iter().all(|request| sent.contains(request));
+    let is_changed = |path: &str| subject.files().any(|file| file.path.as_str() == path);
+    let has_main_code = subject.files().any(|file| file.kind() == Kind::Main);
+    match kind {
+        _ if check.report == Report::Missing => None,
+        CheckKind::Tests if check.uncovered_lines.is_some() && !has_main_code => {
+            Some("coverage counts main code only; change some")
+        }
+        CheckKind::Probes if probes.len() < check.failed.len().max(1) => Some(
+            "a probe needs a model, changed code and room in [sandbox] max_probes; provide them",
+        ),
+        CheckKind::Smoke if !requests(subject.config()).is_some_and(is_sent) => {
+            Some("only the config's [checks] smoke.requests are sent; name the request there")
+        }
+        CheckKind::Detonation if check.dependency.iter().any(|it| !is_changed(&it.path)) => {
+            Some("only a changed file brings a dependency; add its path to the change")
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,98 @@
+//! Running a folder of scenarios against their snapshots.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use werkrevisor_core::Reviewer;
+
+use super::{Mistake, Scenario, ScenarioError, render};
+
+/// Compares each scenario in a folder with its snapshot. It needs `insta` as a dev-dependency.
+///
+/// The folder is relative to the crate's `Cargo.toml`. Each `NAME.toml` in it or below it is a
+/// [`Scenario`](crate::testing::Scenario), and its snapshot is `NAME.snap` beside it. All of them
+/// run before the test fails, so one `cargo insta review` shows all that changed. A missing or empty
+/// folder fails too.
+///
+/// ```should_panic
+/// werkrevisor_rules::assert_scenarios!("tests/no-such-folder");
+/// ```
+///
+/// A second argument adds a project's own rules:
+/// `assert_scenarios!("tests/policy", |reviewer| reviewer.with_rule(NoTodo))`.
+#[macro_export]
+macro_rules! assert_scenarios {
+    ($folder:expr $(,)?) => {
+        $crate::assert_scenarios!($folder, |reviewer| reviewer)
+    };
+    // It is a macro because insta finds the project by the place where it is called.
+    ($folder:expr, $extend:expr $(,)?) => {{
+        let folder = ::std::path::Path::new(::std::env!("CARGO_MANIFEST_DIR")).join($folder);
+        let failures = $crate::testing::compare_folder(&folder, $extend, |file, rendering| {
+            let mut settings = ::insta::Settings::clone_current();
+            settings.set_snapshot_path(file.with_file_name(""));
+            settings.set_prepend_module_to_snapshot(false);
+            settings.set_omit_expression(true);
+            let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            settings.bind(|| ::insta::assert_snapshot!(name, rendering));
+        });
+        ::std::assert!(failures.is_empty(), "scenarios failed:\n{}", failures.join("\n"));
+    }};
+}
+
+/// A line for each scenario that has a mistake, or for which `compare` panics.
+pub fn compare_folder(
+    folder: &Path,
+    extend: impl Fn(Reviewer) -> Reviewer,
+    compare: impl Fn(&Path, &str),
+) -> Vec<String> {
+    let failure = |file: &PathBuf| {
+        let review = match Scenario::load(file).and_then(|it| it.review_with(&extend)) {
+            Ok(review) => review,
+            Err(error) => return Some(error.to_string()),
+        };
+        catch_unwind(AssertUnwindSafe(|| compare(file, &render(&review)))).err()?;
+        // The snapshot has only the codes, and whoever reads this wants to know why.
+        let reasons = review.reasons.iter().map(|it| format!("\n  {}: {}", it.code, it.message));
+        Some(format!(
+            "{}: its snapshot differs or is missing; run `cargo insta review`{}",
+            file.display(),
+            crate::fit_for_terminal(&reasons.collect::<String>())
+        ))
+    };
+    match scenario_files(folder) {
+        Ok(files) => files.iter().filter_map(failure).collect(),
+        Err(error) => vec![error.to_string()],
+    }
+}
+
+pub(super) fn scenario_files(folder: &Path) -> Result<Vec<PathBuf>, ScenarioError> {
+    let mut files = Vec::new();
+    collect(folder, &mut files).map_err(|error| {
+        let message = format!("{error}; name a folder, relative to the crate's Cargo.toml");
+        ScenarioError::new(folder, Mistake::Unreadable, message)
+    })?;
+    if files.is_empty() {
+        let message = "this folder holds no scenario; add a file NAME.toml";
+        return Err(ScenarioError::new(folder, Mistake::NoScenarios, message));
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// Hidden files are left out: editors keep theirs there, and `.werkrevisor.toml` is no scenario.
+fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
+            continue;
+        }
+        if path.is_dir() {
+            collect(&path, files)?;
+        } else if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")) {
+            files.push(path);
+        }
+    }
+    Ok(())
+}
