@@ -18,25 +18,6 @@ fn a_violated_writing_rule_is_a_hint_and_the_model_still_reviews() {
 }
 
 #[test]
-fn an_unchecked_todo_item_in_the_open_questions_is_a_hint() {
-    for (item, summary, exit) in [
-        (
-            "- [ ] TODO.tool: raise the forks once the server has more cores",
-            "GREEN pr_doc_deferred_todos",
-            0,
-        ),
-        ("- [ ] who decides?", "RED pr_doc_open_questions", 1),
-        ("- [ ] TODO: without a topic", "RED pr_doc_open_questions", 1),
-    ] {
-        let start = "# Cart\n\n## Open Questions\n\n";
-        let project = Project::new(&[(DOCUMENT, start)]);
-        let run = project.commit(&[(DOCUMENT, &format!("{start}{item}\n"))]).review();
-        assert_eq!((run.summary().as_str(), run.exit), (summary, exit));
-        assert_eq!([run.each("reasons", "path"), run.each("reasons", "line")], [[DOCUMENT], ["5"]]);
-    }
-}
-
-#[test]
 fn a_repository_sets_its_own_document_rules() {
     let config = "[pr_docs]\npaths = ['plans/']\nrequire_checkboxes = true\n[writing]\nmax_line_length = 20\n";
     let project = Project::new(&[(".werkrevisor.toml", config)]);

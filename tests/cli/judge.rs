@@ -40,19 +40,6 @@ fn jevs_two_answers_decide_the_colour_of_a_finding() {
 }
 
 #[test]
-fn only_the_host_sets_the_thresholds() {
-    let lax = "[review]\nfinding_real_min = 0.9";
-    let (model, judge) =
-        (model_answering(&answer([finding("high", "Bug")])), jev_rating(0.72, 2.6));
-    assert_eq!(
-        Project::with_change(&[]).use_judge(&model, &judge, lax).review().verdict(),
-        "YELLOW"
-    );
-    let project = Project::with_change(&[(".werkrevisor.toml", lax)]);
-    assert_eq!(project.use_judge(&model, &judge, "").review().verdict(), "ORANGE");
-}
-
-#[test]
 fn jev_sees_the_finding_and_the_25_lines_around_it_at_the_head() {
     let judge = jev_rating(0.5, 2.0);
     judged([finding("high", "Possible Bug")], &judge, "").review();

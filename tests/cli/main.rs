@@ -27,6 +27,7 @@ mod severity;
 mod spending;
 mod support;
 mod symbols;
+mod traceability;
 mod weakened_tests;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_werkrevisor");

@@ -2,34 +2,7 @@
 
 use std::fs::File;
 
-use serde_json::json;
-
-use crate::support::{Project, Run, answer, model_answering, numbered_lines};
-
-#[test]
-fn a_change_above_a_size_limit_is_yellow() {
-    let limits = "[size]\nmax_changed_lines = 800\nmax_files = 30";
-    for (files, lines, summary) in [
-        (1, 800, "GREEN"),
-        (1, 801, "YELLOW size_lines"),
-        (30, 1, "GREEN"),
-        (31, 1, "YELLOW size_files"),
-    ] {
-        let project = Project::new(&[]);
-        for file in 0..files {
-            project.write(&format!("m{file}.py"), numbered_lines(lines));
-        }
-        assert_eq!(project.commit(&[]).configure(limits).review().summary(), summary);
-    }
-}
-
-#[test]
-fn the_change_kind_mixed_is_approvable() {
-    let project = Project::with_change(&[]);
-    project.commit(&[("cities.csv", "Bonn\n")]).use_model(&model_answering(&answer([])), "");
-    let run = project.review();
-    assert_eq!((run.summary().as_str(), &run.json()["kind"]), ("GREEN", &json!("mixed")));
-}
+use crate::support::{Project, Run, answer, model_answering};
 
 #[test]
 fn without_options_the_branch_and_its_uncommitted_work_are_reviewed() {

@@ -1,6 +1,6 @@
 //! Secrets block a change, and reach neither a report nor a model.
 
-use crate::support::{Project, answer, model_answering, prompt_of};
+use crate::support::{Project, answer, finding, jev_rating, model_answering, prompt_of};
 
 /// Letters and digits that look random. No file may hold a secret, so they are computed.
 fn random(length: usize, seed: u64) -> String {
@@ -62,5 +62,22 @@ fn the_model_gets_no_secret_from_old_lines_a_message_or_a_file_name() {
     assert!(prompt.contains("a = '[REDACTED]'"), "{prompt}");
     for secret in (1..=4).map(token).chain(key) {
         assert!(!prompt.contains(&secret[4..14]), "{prompt}");
+    }
+}
+
+#[test]
+fn neither_the_judge_nor_a_record_gets_a_secret_from_the_code_or_a_finding() {
+    let old = "x = 1\n".repeat(39) + &format!("x = 2\n{}login('{}')\n", "\n".repeat(9), token(1));
+    let project = Project::new(&[("app.py", &old)]);
+    project.commit(&[("app.py", &old.replace("x = 2", "line 40 changed"))]);
+    let model = model_answering(&answer([finding("high", &format!("Leaks {}", token(2)))]));
+    let judge = jev_rating(0.9, 2.9);
+    let comment = project.use_judge(&model, &judge, "[usage]\nfile = 'usage.jsonl'").comment();
+
+    let asked = judge.requests()[0].json.to_string();
+    assert!(asked.contains("login('[REDACTED]')"), "{asked}");
+    for text in [asked, project.records()[0].to_string(), comment] {
+        assert!(text.contains("Leaks"), "{text}");
+        assert!([1, 2].iter().all(|&seed| !text.contains(&token(seed)[4..14])), "{text}");
     }
 }

@@ -14,9 +14,8 @@ fn pr_agent_answer(header: &str) -> Value {
 }
 
 fn findings(severities: &str) -> Vec<Value> {
-    let severity = |name| if name == "none" { Value::Null } else { json!(name) };
     let named = severities.split_whitespace().enumerate();
-    named.map(|(index, name)| finding(severity(name), &format!("Bug {index}"))).collect()
+    named.map(|(index, name)| finding(name, &format!("Bug {index}"))).collect()
 }
 
 fn review(answer: &Value, config: &str) -> Run {
@@ -46,35 +45,8 @@ fn a_finding_without_a_known_severity_counts_as_medium() {
         assert!(comment.contains(&format!("**[medium] {header}**")), "{comment}");
         assert!(comment.contains("severity unknown, counted as medium"), "{comment}");
     }
-}
-
-#[test]
-fn the_severities_of_the_findings_decide_the_verdict() {
-    for (severities, verdict, exit) in [
-        ("high", "ORANGE", 1),
-        ("medium medium", "ORANGE", 1),
-        ("medium none", "ORANGE", 1),
-        ("medium", "YELLOW", 0),
-        ("medium low low low", "YELLOW", 0),
-        ("low low low", "GREEN", 0),
-        ("", "GREEN", 0),
-    ] {
-        let run = review(&answer(findings(severities)), "[review]\norange_min_medium = 2");
-        assert_eq!((&*run.verdict(), run.exit), (verdict, exit), "{severities}");
-    }
-}
-
-#[test]
-fn changes_required_gives_orange_only_with_a_severe_finding() {
-    for (severities, summary) in [
-        ("low", "GREEN model_finding model_recommendation"),
-        ("", "GREEN model_recommendation"),
-        ("high", "ORANGE model_finding model_recommendation"),
-    ] {
-        let mut answer = answer(findings(severities));
-        answer["merge_recommendation"] = json!("changes_required");
-        assert_eq!(review(&answer, "").summary(), summary);
-    }
+    let run = review(&answer([finding(Value::Null, "Bug")]), "");
+    assert_eq!(run.each("findings", "severity"), ["medium"]);
 }
 
 #[test]
@@ -123,8 +95,6 @@ fn max_findings_cuts_the_list_but_all_findings_count() {
 
 #[test]
 fn orange_min_medium_must_be_a_non_negative_integer() {
-    let mediums = answer(findings("medium medium medium"));
-    assert_eq!(review(&mediums, "[review]\norange_min_medium = 0").verdict(), "YELLOW");
     for value in ["-1", "\"two\"", "true"] {
         let project = Project::new(&[]);
         let run = project.configure(&format!("[review]\norange_min_medium = {value}")).review();

@@ -95,6 +95,27 @@ fn polling_alone_merges_a_fresh_pull_request_but_not_one_that_has_lain() {
 }
 
 #[test]
+fn the_server_and_an_embedder_decide_the_same() {
+    let scene = Scene::<GitHub>::new();
+    let files = [("Dockerfile", "FROM scratch\n"), ("docs/prs/7.md", "It works. It is fast.\n")];
+    let (server, number) = (scene.setup().start(), scene.forge.open(User::Author, "main", &files));
+    scene.announce(&server, number);
+    scene.wait_for_gate(number, "pending");
+    server.wait_until_idle();
+    let id = server.get("/api/reviews").json()["reviews"][0]["id"].take();
+    let record = server.get(&format!("/api/reviews/{}", id.as_str().unwrap())).json();
+
+    let diff =
+        files.map(|(path, line)| format!("--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+{line}"));
+    let review =
+        werkrevisor_rules::reviewer(Default::default()).review_diff(diff.concat()).unwrap();
+    assert_eq!(review.reasons.len(), 2);
+    for key in ["verdict", "kind", "reasons"] {
+        assert_eq!(record[key], serde_json::json!(review)[key]);
+    }
+}
+
+#[test]
 fn an_approval_merges_without_a_paid_call_or_a_second_record() {
     let scene = Scene::<GitHub>::new();
     let (setup, number) = (scene.setup(), scene.open_yellow());
