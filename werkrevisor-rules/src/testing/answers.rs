@@ -1,7 +1,7 @@
 //! The model and the judge of a scenario, and whether the review asked for what they were told.
 
 use toml::Spanned;
-use werkrevisor_core::config::Mode;
+use werkrevisor_core::internal::config::Mode;
 use werkrevisor_core::testing::{ScriptedJudge, ScriptedModel};
 use werkrevisor_core::{
     CallFailure, DocumentRating, Judgment, ModelAnswer, ModelFinding, ModelReview, Review,

@@ -104,7 +104,7 @@ fn tests(check: &Check, subject: &Subject) -> Measured {
     suite.coverage = check.uncovered_lines.zip(file).map(|(count, file)| {
         let mut coverage = Coverage::default();
         let lines = (1..=count.into()).collect();
-        coverage.uncovered.push(Uncovered { path: file.path.clone(), lines });
+        coverage.uncovered.push(Uncovered::new(file.path.clone(), lines));
         coverage
     });
     Measured::Tests(suite)

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use toml::Spanned;
-use werkrevisor_core::text;
+use werkrevisor_core::internal::text;
 
 use super::format::{Script, Text};
 use super::{Mistake, ScenarioError};

@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
-use werkrevisor_core::text::printable;
+use werkrevisor_core::internal::codes;
+use werkrevisor_core::internal::text::printable;
 use werkrevisor_core::{
-    Execution, Finding, FindingSource, Reason, RepoPath, Review, Seen, Verdict, codes,
+    Execution, Finding, FindingSource, Reason, RepoPath, Review, Seen, Verdict,
 };
 
 use super::answers::asked_model;

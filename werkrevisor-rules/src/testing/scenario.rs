@@ -3,7 +3,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use werkrevisor_core::checks::CheckRequest;
-use werkrevisor_core::config::{HostConfig, Mode};
+use werkrevisor_core::internal::config::{HostConfig, Mode};
 use werkrevisor_core::testing::{ScriptedChecks, block_on};
 use werkrevisor_core::{Change, Review, Reviewer, Source};
 
