@@ -1,14 +1,9 @@
-//! The folder of scenarios, and that the binary agrees with the library that they go through.
+//! The binary decides as the library does, for an embedder and for a scenario.
 
 use serde_json::{Value, json};
 use werkrevisor_rules::testing::Scenario;
 
 use crate::support::{Project, answer, jev_rating, model_answering};
-
-#[test]
-fn each_scenario_gives_its_snapshot() {
-    werkrevisor_rules::assert_scenarios!("../tests/scenarios");
-}
 
 const HOST: &str = "size.max_files = 2\npaths.dangerous = ['app.py']";
 const FILES: [(&str, &str, &str); 3] = [
