@@ -19,6 +19,7 @@ mod providers;
 mod real_model;
 mod reports;
 mod repository;
+mod same_verdict;
 mod sandbox;
 mod sarif;
 mod secrets;
@@ -26,6 +27,7 @@ mod setup;
 mod severity;
 mod spending;
 mod symbols;
+mod traceability;
 mod weakened_tests;
 
 use werkrevisor_test_support as support;
