@@ -10,7 +10,7 @@ fn random(length: usize, seed: u64) -> String {
     states.map(|state| alphabet[(state >> 33) as usize % alphabet.len()]).collect()
 }
 
-fn token(seed: u64) -> String {
+pub(crate) fn token(seed: u64) -> String {
     format!("ghp_{}", random(36, seed))
 }
 

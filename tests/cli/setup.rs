@@ -102,6 +102,12 @@ fn explain_shows_one_code_or_the_nearest_name() {
 }
 
 #[test]
+fn the_version_is_that_of_the_package() {
+    let version = format!("werkrevisor {}\n", env!("CARGO_PKG_VERSION"));
+    assert_eq!(Project::new(&[]).run(&["--version"]).stdout, version);
+}
+
+#[test]
 fn completions_know_the_commands() {
     assert!(Project::new(&[]).run(&["completions", "bash"]).stdout.contains("dry-run"));
 }

@@ -25,6 +25,7 @@ fn help_has_examples_and_wrong_usage_is_refused() {
     assert!(run(&["--help"]).stdout.contains("Examples:\n  werkrevisor-server --config"));
     let version = format!("werkrevisor-server {}\n", env!("CARGO_PKG_VERSION"));
     assert_eq!(run(&["--version"]).stdout, version);
+    assert!(run(&["completions", "zsh"]).stdout.starts_with("#compdef werkrevisor-server"));
     run(&[]).assert_refused(&["--config <FILE>"]);
     run(&["--config", "no-such.toml"]).assert_refused(&["error: cannot read no-such.toml: "]);
     Setup::new().variable("WERKREVISOR_LOG", "loud").refusal().assert_refused(&["is no level"]);

@@ -1,5 +1,7 @@
 //! The command line.
 
+mod help;
+
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +10,7 @@ use werkrevisor_forge::{GitError, Repository};
 
 /// A review gate for pull requests: one colour says whether a human is needed, and where.
 #[derive(Parser)]
-#[command(name = "werkrevisor", version)]
+#[command(name = "werkrevisor", version, after_help = help::TOP)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -17,10 +19,10 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Review one change; without options, the branch and uncommitted work against the default branch
-    #[command(after_help = REVIEW_HELP)]
+    #[command(after_help = help::REVIEW)]
     Review(ReviewArgs),
     /// Replay merged history through the rules, to see what they would have said
-    #[command(after_help = DRY_RUN_HELP)]
+    #[command(after_help = help::DRY_RUN)]
     DryRun(DryRunArgs),
     /// Find the judge's thresholds from findings that are labelled real or false
     Calibrate(crate::calibrate::CalibrateArgs),
@@ -29,48 +31,37 @@ pub(crate) enum Command {
     /// Check the config, keys, models and folders, and say what to mend
     Doctor(crate::doctor::DoctorArgs),
     /// Write a first .werkrevisor.toml for the repository
+    #[command(after_help = help::INIT)]
     Init(RepoArg),
     /// Check or show the config
-    #[command(subcommand)]
+    #[command(subcommand, after_help = help::CONFIG)]
     Config(ConfigCommand),
     /// Explain a reason code, or list all
+    #[command(after_help = help::EXPLAIN)]
     Explain(ExplainArgs),
     /// Print the completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    #[command(after_help = help::COMPLETIONS)]
+    Completions {
+        /// The shell that is to load it
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Subcommand)]
 pub(crate) enum ConfigCommand {
     /// Report mistakes, and path patterns that match no file
+    #[command(after_help = help::CHECK)]
     Check(ConfigFiles),
     /// Print every key with its value and the layer that it comes from
+    #[command(after_help = help::SHOW)]
     Show(ConfigFiles),
     /// Print the JSON schema, for editors
+    #[command(after_help = help::SCHEMA)]
     Schema,
 }
 
-const DRY_RUN_HELP: &str = "\
-Each commit is reviewed against its first parent, under that parent's .werkrevisor.toml.
-
-Examples:
-  werkrevisor dry-run --last 500
-  werkrevisor dry-run --compare .werkrevisor.toml    what today's file would have changed";
-
-/// The options that name a change on this machine.
-const LOCAL: [&str; 4] = ["repo", "base", "head", "diff"];
-
-const REVIEW_HELP: &str = "\
-Examples:
-  werkrevisor review                              this branch, with uncommitted work
-  werkrevisor review --base HEAD~1 --head HEAD    the last commit
-  git diff main... | werkrevisor review --diff -  a diff
-  werkrevisor review --pr URL --publish           a pull request, and act on it
-
-Exit codes:
-  0  the verdict is below --fail-on
-  1  the verdict is at or above --fail-on
-  2  wrong usage, config or input
-  3  the review did not complete";
+/// The options that are only for a change on this machine.
+const LOCAL: [&str; 6] = ["repo", "base", "head", "diff", "staged", "rules_only"];
 
 #[derive(Args)]
 pub(crate) struct ReviewArgs {
@@ -85,6 +76,12 @@ pub(crate) struct ReviewArgs {
     /// Review a unified or git diff instead; - is standard input
     #[arg(long, value_name = "FILE", conflicts_with = "head")]
     pub(crate) diff: Option<PathBuf>,
+    /// Review what is staged instead, against HEAD and under its .werkrevisor.toml
+    #[arg(long, conflicts_with_all = ["base", "head", "diff"])]
+    pub(crate) staged: bool,
+    /// Call no model, run no check and record no usage, whatever the config says
+    #[arg(long, conflicts_with = "print_prompt")]
+    pub(crate) rules_only: bool,
     /// Review a pull request on a forge instead [without URL: that of the CI job]
     #[arg(long, value_name = "URL", num_args = 0..=1, default_missing_value = "", conflicts_with_all = LOCAL)]
     pub(crate) pr: Option<String>,
@@ -102,6 +99,9 @@ pub(crate) struct ReviewArgs {
     /// Exit with 1 from this colour on
     #[arg(long, value_enum, value_name = "COLOUR", ignore_case = true, default_value_t = FailOn::Orange)]
     pub(crate) fail_on: FailOn,
+    /// Append the verdict to this file too, as a line such as GREEN
+    #[arg(long, value_name = "FILE", conflicts_with = "print_prompt")]
+    pub(crate) verdict_file: Option<PathBuf>,
     /// Print what the review model would be sent, and call nothing
     #[arg(long)]
     pub(crate) print_prompt: bool,

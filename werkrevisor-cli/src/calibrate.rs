@@ -27,7 +27,7 @@ pub(crate) struct CalibrateArgs {
     /// Which findings are real and which are false
     #[arg(long, value_name = "FILE")]
     labels: PathBuf,
-    /// Usage records; may be repeated [default: the config's [usage] file]
+    /// Usage records; may be repeated [default: the config's usage file]
     #[arg(long, value_name = "FILE")]
     usage: Vec<PathBuf>,
     #[command(flatten)]

@@ -31,7 +31,11 @@ pub(crate) fn load(args: &ReviewArgs) -> Result<Input, Failure> {
     let base = args.base.as_deref();
     let Some(diff) = &args.diff else {
         let repository = args.repo.open()?;
-        let comparison = repository.compare(base, args.head.as_deref())?;
+        let comparison = if args.staged {
+            repository.staged()?
+        } else {
+            repository.compare(base, args.head.as_deref())?
+        };
         return Ok(Input::new(comparison.change, comparison.source, Some(&repository)));
     };
     let change = read_diff(diff)?;

@@ -94,7 +94,7 @@ impl Target<'_> {
         run.warnings.iter().for_each(|warning| output::warn(warning));
         if let Some(review) = &run.review {
             usage.iter().filter(|_| run.is_new).for_each(|usage| usage.record(review));
-            review::print(review, args.format)?;
+            review::print(review, args)?;
             let plan = render::gate_run(&run, args.publish, output::palette());
             // Only the text report has room for the plan; the other formats stay what they are.
             if args.format == Format::Text {

@@ -1,5 +1,7 @@
 //! `werkrevisor review`
 
+use std::fs::File;
+use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -19,6 +21,11 @@ pub(crate) fn run(args: &ReviewArgs) -> Result<ExitCode, Failure> {
     }
     let input = input::load(args)?;
     let host = host.for_repository(input.repository.as_deref());
+    if args.rules_only {
+        let review = host.rules().screen(input.change, input.source).into_review();
+        print(&review, args)?;
+        return Ok(exit_code(&review, args.fail_on).into());
+    }
     if args.print_prompt {
         print_prompts(&host.rules().screen(input.change, input.source))?;
         return Ok(ExitCode::SUCCESS);
@@ -38,7 +45,7 @@ pub(crate) fn run(args: &ReviewArgs) -> Result<ExitCode, Failure> {
         None => screening.into_review(),
     };
     usage.iter().for_each(|usage| usage.record(&review));
-    print(&review, args.format)?;
+    print(&review, args)?;
     usage.iter().for_each(|usage| usage.deliver_blocking());
     Ok(exit_code(&review, args.fail_on).into())
 }
@@ -51,15 +58,18 @@ fn activity(config: &Config) -> Option<String> {
     parts.reduce(|first, second| format!("{first}, and {second}"))
 }
 
-pub(crate) fn print(review: &Review, format: Format) -> Result<(), Failure> {
-    match format {
+pub(crate) fn print(review: &Review, args: &ReviewArgs) -> Result<(), Failure> {
+    match args.format {
         Format::Text => output::print(&render::terminal(review, output::palette())),
         Format::Markdown => output::print(&render::markdown(review)),
         Format::Sarif => {
             output::print_json(&render::sarif(review, &werkrevisor_rules::reason_codes()))
         }
         Format::Json => output::print_json(review),
-    }
+    }?;
+    let Some(path) = &args.verdict_file else { return Ok(()) };
+    let file = File::options().create(true).append(true).open(path);
+    file.and_then(|mut file| writeln!(file, "{}", review.verdict)).map_err(Failure::writing(path))
 }
 
 pub(crate) fn print_prompts(screening: &Screening) -> Result<(), Failure> {

@@ -32,6 +32,7 @@ pub use history::{Commit, Replayer};
 use objects::SharedObjects;
 use source::{Snapshots, Trees};
 use tree::Delta;
+use worktree::Work;
 
 /// What a comparison without a base commit calls its base.
 const EMPTY_TREE_NAME: &str = "the empty tree";
@@ -116,7 +117,7 @@ impl Repository {
         let merge_base = base_tip.zip(head_id).map(|ids| revision::merge_base(&repo, ids, names));
         let commits = Commits { base_tip, merge_base: merge_base.transpose()?, head: head_id };
 
-        let checkout = (head.is_none() && repo.workdir().is_some()).then_some(&repo);
+        let checkout = (head.is_none() && repo.workdir().is_some()).then_some(Work::All(&repo));
         let objects = SharedObjects::new(&repo);
         let mut comparison = commits.compare(&objects, checkout, base_name)?;
         if let Some((base, head)) = commits.merge_base.zip(head_id) {
@@ -130,13 +131,23 @@ impl Repository {
         Ok(comparison)
     }
 
+    /// What `git commit` would record: the index against `HEAD`, which is also the base.
+    ///
+    /// `GIT_INDEX_FILE` names another index, as it does in the hooks of `git commit --all`.
+    pub fn staged(&self) -> Result<Comparison, GitError> {
+        let repo = self.local();
+        let head = revision::head(&repo, None)?;
+        let commits = Commits { base_tip: head, merge_base: head, head };
+        commits.compare(&SharedObjects::new(&repo), Some(Work::Staged(&repo)), String::new())
+    }
+
     /// The files as they are now: [`Snapshot::Head`](werkrevisor_core::Snapshot::Head) is `HEAD`
     /// with all work that is not committed.
     pub fn current_files(&self) -> Result<Arc<dyn Source>, GitError> {
         let repo = self.local();
         let head = revision::head(&repo, None)?;
         let commits = Commits { base_tip: head, merge_base: head, head };
-        let checkout = repo.workdir().is_some().then_some(&repo);
+        let checkout = repo.workdir().is_some().then_some(Work::All(&repo));
         Ok(commits.compare(&SharedObjects::new(&repo), checkout, String::new())?.source)
     }
 
@@ -192,7 +203,7 @@ impl Commits {
     fn compare(
         self,
         shared: &SharedObjects,
-        checkout: Option<&gix::Repository>,
+        checkout: Option<Work<'_>>,
         base_name: String,
     ) -> Result<Comparison, GitError> {
         let objects = &mut *shared.lock();
@@ -203,7 +214,7 @@ impl Commits {
             head: tree_of(self.head)?,
         };
 
-        let work = checkout.map(|repo| worktree::uncommitted(repo, objects, trees.head));
+        let work = checkout.map(|work| work.deltas(objects, trees.head));
         let work: Result<Vec<Delta>, Stop> = work.unwrap_or(Ok(Vec::new()));
         let uncommitted = !work.as_ref().is_ok_and(Vec::is_empty);
         let source = Snapshots::new(shared.clone(), trees, work.as_deref().unwrap_or_default());

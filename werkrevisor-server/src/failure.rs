@@ -25,6 +25,8 @@ pub(crate) enum Failure {
     Listen { address: SocketAddr, error: io::Error },
     #[error("cannot start the runtime: {0}")]
     Runtime(io::Error),
+    #[error("cannot write the script: {0}")]
+    Output(io::Error),
     #[error("the workers ended unasked; start the server again, and report this with its log")]
     WorkersEnded,
     #[error("ended before the work was handed back; the queue takes it up again by itself")]

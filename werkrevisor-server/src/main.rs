@@ -2,6 +2,7 @@
 
 mod api;
 mod app;
+mod args;
 mod bodies;
 mod bots;
 mod connections;
@@ -21,38 +22,23 @@ mod work;
 
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Parser;
 use werkrevisor_core::config::{self, HostConfig};
 
+use crate::args::{Args, Cli, Command};
 use crate::failure::Failure;
 use crate::secrets::Secrets;
 
-const EXAMPLES: &str = "\
-Examples:
-  werkrevisor-server --config server.toml
-  WERKREVISOR_LOG=debug werkrevisor-server --config /etc/werkrevisor/server.toml
-
-Logs go to standard error, as JSON lines unless that is a terminal.
-WERKREVISOR_LOG sets their level: error, warn, info (the default), debug or trace.
-SIGTERM and SIGINT stop the server in good order. A second signal ends it at once.
-
-Exit codes: 0 stopped in good order, 2 wrong usage or config, 3 the database or the machine failed.";
-
-/// Reviews the pull requests of many repositories, and shows the results on a dashboard.
-#[derive(Parser)]
-#[command(version, after_help = EXAMPLES)]
-struct Args {
-    /// The host config, with [server] and [[forges]]
-    #[arg(long, value_name = "FILE")]
-    config: PathBuf,
-}
-
 fn main() -> ExitCode {
-    run(&Args::parse()).map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+    let result = match Cli::parse() {
+        Cli { serve: Some(args), .. } => run(&args),
+        Cli { command, .. } => command.map_or(Ok(()), Command::run),
+    };
+    result.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
 }
 
 fn run(args: &Args) -> Result<(), Failure> {

@@ -130,7 +130,8 @@ impl Project {
         self.run(&["review", "--format", "markdown"]).stdout
     }
 
-    fn isolated(&self, program: impl AsRef<OsStr>) -> Command {
+    /// Runs in the repository, and knows only this home folder.
+    pub fn isolated(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.repo()).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
         command.env("HOME", self.home()).env("GIT_CONFIG_NOSYSTEM", "1");

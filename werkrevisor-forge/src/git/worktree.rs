@@ -2,7 +2,7 @@
 
 mod disk;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 use std::sync::atomic::AtomicBool;
 
@@ -17,26 +17,56 @@ use super::objects::Objects;
 use super::tree::{self, Delta, Entry};
 use disk::Disk;
 
-/// What `git add --all` and a commit would change in the tree `head`, sorted by path.
-///
-/// The new contents go into the memory of `objects`.
-pub(super) fn uncommitted(
+/// How much of the uncommitted work in a repository counts.
+#[derive(Clone, Copy)]
+pub(super) enum Work<'a> {
+    /// What a commit would record.
+    Staged(&'a gix::Repository),
+    /// What it would record after `git add --all`.
+    All(&'a gix::Repository),
+}
+
+impl Work<'_> {
+    /// What it changes in the tree `head`. The new contents go into the memory of `objects`.
+    pub(super) fn deltas(
+        self,
+        objects: &mut Objects,
+        head: Option<ObjectId>,
+    ) -> Result<Vec<Delta>, Stop> {
+        let (Self::Staged(repo) | Self::All(repo)) = self;
+        let index = repo.index_or_empty().map_err(failed("read the index"))?;
+        // A clone made with `--no-checkout` has no index. Its files are not deleted.
+        if head.is_some() && !repo.index_path().exists() {
+            return Ok(Vec::new());
+        }
+        let mut staged = staged(objects, &index, head)?;
+        if let Self::All(_) = self {
+            return with_unstaged(repo, objects, &index, staged);
+        }
+        // A commit leaves out what `git add --intent-to-add` has only announced.
+        let announced = entries(&index).filter(|(_, it)| it.flags.contains(Flags::INTENT_TO_ADD));
+        let announced: BTreeSet<_> = announced.map(|(path, _)| path).collect();
+        for delta in staged.iter_mut().filter(|delta| announced.contains(&*delta.path)) {
+            delta.new = None;
+        }
+        staged.retain(|delta| delta.old != delta.new);
+        Ok(staged)
+    }
+}
+
+/// `staged`, and on top of it what differs between the index and the files on disk.
+fn with_unstaged(
     repo: &gix::Repository,
     objects: &mut Objects,
-    head: Option<ObjectId>,
+    index: &gix::index::State,
+    staged: Vec<Delta>,
 ) -> Result<Vec<Delta>, Stop> {
-    let index = repo.index_or_empty().map_err(failed("read the index"))?;
-    // A clone made with `--no-checkout` has no index. Its files are not deleted.
-    if head.is_some() && !repo.index_path().exists() {
-        return Ok(Vec::new());
-    }
-    let staged = staged(objects, &index, head)?;
     // Each new file is one of the change, unless it only left the index.
-    let untracked = untracked(repo, &index, InputLimit::MAX_FILES + staged.len())?;
+    let untracked = untracked(repo, index, InputLimit::MAX_FILES + staged.len())?;
 
-    let mut disk = Disk::new(repo, &index)?;
+    let mut disk = Disk::new(repo, index)?;
     let mut suspects = Vec::new();
-    for (path, entry) in entries(&index) {
+    for (path, entry) in entries(index) {
         // Outside a sparse checkout, or set aside by the user.
         if !entry.flags.intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID) {
             let is_settled =

@@ -1,0 +1,62 @@
+name: werkrevisor
+description: Reviews the pull request and gives it one colour. It needs no checkout.
+branding:
+  icon: check-circle
+  color: green
+
+inputs:
+  config:
+    description: The path of the host config on the default branch. Without it, the rules run alone.
+    default: ""
+  token:
+    description: Reads the config, and is the bot's token unless the config names another account.
+    default: ${{ github.token }}
+  publish:
+    description: With true, it comments, sets statuses, and approves and merges where the config allows.
+    default: "false"
+  fail-on:
+    description: The colour from which the step fails, of yellow, orange, red and never.
+    default: orange
+  format:
+    description: The format of the report, of text, json, markdown and sarif.
+    default: text
+
+outputs:
+  verdict:
+    description: GREEN, YELLOW, ORANGE, ERROR or RED. It is empty if there is no review.
+    value: ${{ steps.review.outputs.verdict }}
+  report:
+    description: The path of a file that holds the report.
+    value: ${{ steps.review.outputs.report }}
+
+runs:
+  using: composite
+  steps:
+    - id: sources
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/deploy/action/cache-key"'
+    - id: cache
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/werkrevisor/bin
+        key: ${{ steps.sources.outputs.key }}
+    # The job's folder may hold the pull request, whose files could configure Cargo and rustup.
+    - if: steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      working-directory: ${{ github.action_path }}
+      run: cargo install --locked --force --path werkrevisor-cli --root "$RUNNER_TEMP/werkrevisor" --target-dir "$RUNNER_TEMP/werkrevisor/target"
+    # Now, for a job that a verdict fails would save nothing at its end.
+    - if: steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/werkrevisor/bin
+        key: ${{ steps.sources.outputs.key }}
+    - id: review
+      shell: bash
+      env:
+        CONFIG: ${{ inputs.config }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+        PUBLISH: ${{ inputs.publish }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        FORMAT: ${{ inputs.format }}
+      run: '"$GITHUB_ACTION_PATH/deploy/action/review"'

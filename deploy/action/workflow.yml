@@ -1,0 +1,30 @@
+# .github/workflows/werkrevisor.yml, to try the gate out. Replace OWNER and COMMIT.
+# docs/forges/github.md has the workflow that also follows approvals and checks, and merges.
+name: werkrevisor
+on:
+  pull_request_target:
+    types: [opened, reopened, synchronize, edited, ready_for_review]
+permissions:
+  checks: read
+  contents: read
+  pull-requests: write
+  statuses: write
+concurrency:
+  group: werkrevisor-${{ github.event.pull_request.number }}
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    steps:
+      - id: review
+        uses: OWNER/werkrevisor@COMMIT
+        with:
+          config: .github/werkrevisor.toml
+          publish: true
+          fail-on: never
+          format: markdown
+        env:
+          WERKREVISOR_STATE_KEY: ${{ secrets.WERKREVISOR_STATE_KEY }}
+      - env:
+          VERDICT: ${{ steps.review.outputs.verdict }}
+        run: echo "The verdict is $VERDICT."
