@@ -43,7 +43,7 @@ async fn gate(args: &ReviewArgs, pull_requests: &PullRequests, number: u64) -> R
 
     run.warnings.iter().for_each(|warning| output::warn(warning));
     if let Some(review) = &run.review {
-        review::print(review, args.format)?;
+        review::print(review, args)?;
         // Only the text report has room for the plan; the other formats stay what they are.
         if args.format == Format::Text {
             output::print(&render::gate_run(&run, args.publish, output::palette()))?

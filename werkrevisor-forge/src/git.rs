@@ -33,6 +33,7 @@ pub use history::{Commit, Replayer};
 use objects::SharedObjects;
 use source::{Snapshots, Trees};
 use tree::Delta;
+use worktree::Work;
 
 /// Settings that take precedence over the user's.
 const CONFIG_OVERRIDES: [&str; 2] = [
@@ -112,7 +113,7 @@ impl Repository {
         let merge_base = base_tip.zip(head_id).map(|ids| revision::merge_base(&repo, ids, names));
         let commits = Commits { base_tip, merge_base: merge_base.transpose()?, head: head_id };
 
-        let checkout = (head.is_none() && repo.workdir().is_some()).then_some(&repo);
+        let checkout = (head.is_none() && repo.workdir().is_some()).then_some(Work::All(&repo));
         let objects = SharedObjects::new(&repo);
         let mut comparison = commits.compare(&objects, checkout)?;
         if let Some((base, head)) = commits.merge_base.zip(head_id) {
@@ -126,13 +127,23 @@ impl Repository {
         Ok(comparison)
     }
 
+    /// What `git commit` would record: the index against `HEAD`, which is also the base.
+    ///
+    /// `GIT_INDEX_FILE` names another index, as it does in the hooks of `git commit --all`.
+    pub fn staged(&self) -> Result<Comparison, GitError> {
+        let repo = self.local();
+        let head = revision::head(&repo, None)?;
+        let commits = Commits { base_tip: head, merge_base: head, head };
+        commits.compare(&SharedObjects::new(&repo), Some(Work::Staged(&repo)))
+    }
+
     /// The files as they are now: [`Snapshot::Head`](werkrevisor_core::Snapshot::Head) is `HEAD`
     /// with all work that is not committed.
     pub fn current_files(&self) -> Result<Arc<dyn Source>, GitError> {
         let repo = self.local();
         let head = revision::head(&repo, None)?;
         let commits = Commits { base_tip: head, merge_base: head, head };
-        let checkout = repo.workdir().is_some().then_some(&repo);
+        let checkout = repo.workdir().is_some().then_some(Work::All(&repo));
         Ok(commits.compare(&SharedObjects::new(&repo), checkout)?.source)
     }
 
@@ -185,7 +196,7 @@ impl Commits {
     fn compare(
         self,
         shared: &SharedObjects,
-        checkout: Option<&gix::Repository>,
+        checkout: Option<Work<'_>>,
     ) -> Result<Comparison, GitError> {
         let objects = &mut *shared.lock();
         let tree_of = |commit: Option<ObjectId>| commit.map(|id| objects.tree_of(id)).transpose();
@@ -195,7 +206,7 @@ impl Commits {
             head: tree_of(self.head)?,
         };
 
-        let work = checkout.map(|repo| worktree::uncommitted(repo, objects, trees.head));
+        let work = checkout.map(|work| work.deltas(objects, trees.head));
         let work: Result<Vec<Delta>, Stop> = work.unwrap_or(Ok(Vec::new()));
         let uncommitted = !work.as_ref().is_ok_and(Vec::is_empty);
         let source = Snapshots::new(shared.clone(), trees, work.as_deref().unwrap_or_default());
