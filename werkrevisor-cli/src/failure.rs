@@ -34,6 +34,8 @@ pub(crate) enum Failure {
     Diff { name: String, error: DiffError },
     #[error("cannot read {}: {error}", path.display())]
     Read { path: PathBuf, error: io::Error },
+    #[error("cannot write {}: {error}", path.display())]
+    Write { path: PathBuf, error: io::Error },
     #[error("cannot write the report: {0}")]
     Output(io::Error),
     #[error("cannot start the runtime for network calls: {0}")]

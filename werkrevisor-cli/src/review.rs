@@ -64,7 +64,8 @@ pub(crate) fn print(review: &Review, args: &ReviewArgs) -> Result<(), Failure> {
     }?;
     let Some(path) = &args.verdict_file else { return Ok(()) };
     let file = File::options().create(true).append(true).open(path);
-    file.and_then(|mut file| writeln!(file, "{}", review.verdict)).map_err(Failure::writing(path))
+    let written = file.and_then(|mut file| writeln!(file, "{}", review.verdict));
+    written.map_err(|error| Failure::Write { path: path.clone(), error })
 }
 
 pub(crate) fn print_prompts(screening: &Screening) -> Result<(), Failure> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use werkrevisor_core::checks::Weight;
-use werkrevisor_core::text;
+use werkrevisor_core::internal::text;
 
 use crate::{answer, chat, json_answer, judge, probes, reading, selector};
 

@@ -3,9 +3,10 @@
 use std::sync::{Arc, LazyLock};
 
 use werkrevisor_core::config::HostConfig;
+use werkrevisor_core::internal::text;
 use werkrevisor_core::render::{self, Palette};
 use werkrevisor_core::testing::ChangeBuilder;
-use werkrevisor_core::{Change, DiffOnly, Redactor, Review, Reviewer, Side, text};
+use werkrevisor_core::{Change, DiffOnly, Redactor, Review, Reviewer, Side};
 
 use crate::SecretRedactor;
 

@@ -15,7 +15,7 @@ use miniz_oxide::deflate::compress_to_vec_zlib;
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::sync::watch;
 use werkrevisor_core::checks::{Observed, Standing};
-use werkrevisor_core::text;
+use werkrevisor_core::internal::text;
 
 use super::station::Station;
 use super::{Authority, Network, PROXY_PORT, Policy, Roots, proxy};

@@ -1,7 +1,8 @@
 //! Manifests and lock files, up to the jobs that install what they name.
 
+use werkrevisor_core::RepoPath;
 use werkrevisor_core::config::Config;
-use werkrevisor_core::{RepoPath, text};
+use werkrevisor_core::internal::text;
 
 use super::changes::Changed;
 use super::formats::{Format, workspace_patterns};

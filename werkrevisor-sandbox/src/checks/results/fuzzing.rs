@@ -2,7 +2,7 @@
 
 use std::io::BufReader;
 
-use werkrevisor_core::text;
+use werkrevisor_core::internal::text;
 
 use super::samples::*;
 use super::{MAX_ID_CHARS, MAX_MESSAGE_CHARS, MAX_PLACES, jest, junit, printed};
