@@ -1,5 +1,5 @@
 # .github/workflows/werkrevisor.yml, to try the gate out. Replace OWNER and COMMIT.
-# docs/forges/github.md has the workflow that also follows approvals and checks, and merges.
+# docs/forges.md has the workflow that also follows approvals and checks, and merges.
 name: werkrevisor
 on:
   pull_request_target:
