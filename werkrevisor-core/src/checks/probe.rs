@@ -77,6 +77,7 @@ impl ProbeResult {
 /// What a probe gave on one side.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ProbeAnswer {
     /// It exited with 0, and printed this after its last mark, less the white space around it.
     Printed(String),

@@ -32,6 +32,7 @@ impl Remark {
 
 /// The severity of a finding from the checks, with what that severity must and may carry.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Weight {
     /// What ran and what it showed. It asks for nothing.
     Info,

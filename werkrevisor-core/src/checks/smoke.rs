@@ -47,8 +47,10 @@ impl Exchange {
 /// What came back for a request.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Reply {
     /// An HTTP answer.
+    #[non_exhaustive]
     Answered {
         /// Its status.
         status: u16,
@@ -62,6 +64,11 @@ pub enum Reply {
 }
 
 impl Reply {
+    /// An HTTP answer with `status` and the start of its body.
+    pub fn answered(status: u16, body: impl Into<String>) -> Self {
+        Self::Answered { status, body: body.into() }
+    }
+
     /// Whether it is an answer, and no error.
     pub fn is_well(&self) -> bool {
         matches!(self, Self::Answered { status: ..400, .. })

@@ -22,6 +22,7 @@ pub struct Suite {
 
 /// How many tests of one run had each outcome.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Tally {
     /// Those that passed.
     pub passed: u32,
@@ -29,6 +30,13 @@ pub struct Tally {
     pub failed: u32,
     /// Those that did not run.
     pub skipped: u32,
+}
+
+impl Tally {
+    /// A run with these counts.
+    pub fn new(passed: u32, failed: u32, skipped: u32) -> Self {
+        Self { passed, failed, skipped }
+    }
 }
 
 /// One test over all runs. A run that did not name it adds no outcome.
@@ -84,6 +92,7 @@ impl TestCase {
 /// What a runner said of one test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum TestOutcome {
     /// It passed.
     Passed,

@@ -121,14 +121,16 @@ fn answer(answer: &ProbeAnswer) -> String {
     match answer {
         ProbeAnswer::Printed(text) => format!("printed {text}"),
         ProbeAnswer::Crashed => "crashed".into(),
+        other => compact(other),
     }
 }
 
 fn reply(reply: &Reply) -> String {
     match reply {
-        Reply::Answered { status, body } => format!("{status} {body}"),
+        Reply::Answered { status, body, .. } => format!("{status} {body}"),
         Reply::Unanswered => "no answer".into(),
         Reply::NeverListened => "the application never listened".into(),
+        other => compact(other),
     }
 }
 

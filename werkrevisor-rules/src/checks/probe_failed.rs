@@ -31,7 +31,7 @@ impl CheckRule for ProbeFailed {
         let findings = failed.map(|ProbeResult { probe, base, head, .. }| {
             let answer = |side, answer: &ProbeAnswer| match answer {
                 ProbeAnswer::Printed(text) => format!("{side} printed: {text}"),
-                ProbeAnswer::Crashed => format!("{side} gave no answer"),
+                _ => format!("{side} gave no answer"),
             };
             let lines = [
                 format!("expected: {}", probe.expected),
@@ -54,7 +54,7 @@ impl CheckRule for ProbeFailed {
 pub(super) fn holds(result: &ProbeResult) -> Option<bool> {
     let as_expected = |answer: &ProbeAnswer| match answer {
         ProbeAnswer::Printed(text) => Some(text.trim() == result.probe.expected.trim()),
-        ProbeAnswer::Crashed => None,
+        _ => None,
     };
     let is_sound = result.probe.aim == ProbeAim::Changes || as_expected(&result.base) == Some(true);
     as_expected(&result.head).filter(|_| is_sound)

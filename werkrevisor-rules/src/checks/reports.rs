@@ -104,8 +104,8 @@ pub(super) fn exchange_text(exchange: &Exchange) -> String {
     let text = |replies: &[Reply]| {
         let each = replies.iter().map(|reply| match reply {
             Reply::Answered { status, .. } => status.to_string(),
-            Reply::Unanswered => "no answer".into(),
             Reply::NeverListened => "never listened".into(),
+            _ => "no answer".into(),
         });
         let text = each.collect::<Vec<_>>().join(", then ");
         if text.is_empty() { "no reply recorded".into() } else { text }

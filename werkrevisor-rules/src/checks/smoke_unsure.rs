@@ -50,6 +50,6 @@ fn doubt(exchange: &Exchange) -> Option<Doubt> {
 fn status(reply: &Reply) -> Option<u16> {
     match reply {
         Reply::Answered { status, .. } => Some(*status),
-        Reply::Unanswered | Reply::NeverListened => None,
+        _ => None,
     }
 }

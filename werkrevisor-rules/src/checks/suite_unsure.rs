@@ -119,6 +119,7 @@ fn outcomes(outcomes: &[TestOutcome]) -> String {
         Passed => "passed",
         Failed => "failed",
         Skipped => "skipped",
+        _ => "another outcome",
     });
     if outcomes.is_empty() { "no result".into() } else { words.collect::<Vec<_>>().join(", ") }
 }

@@ -69,7 +69,7 @@ fn report(check: CheckKind, measured: Measured, runs: Vec<Run>) -> CheckReport {
 }
 
 fn tally(passed: u32, failed: u32, skipped: u32) -> Option<Tally> {
-    Some(Tally { passed, failed, skipped })
+    Some(Tally::new(passed, failed, skipped))
 }
 
 fn suite(base: Option<Tally>, head: Option<Tally>, cases: Vec<TestCase>) -> Suite {
@@ -109,7 +109,7 @@ fn detonation(run: Result<usize, String>, seen: &[Observed]) -> CheckReport {
 }
 
 fn answered(status: u16) -> Reply {
-    Reply::Answered { status, body: String::new() }
+    Reply::answered(status, "")
 }
 
 fn smoke(base: Option<Reply>, head: &[Reply]) -> CheckReport {

@@ -96,8 +96,8 @@ pub(super) fn reports(script: &Script, subject: &Subject, probes: &[Probe]) -> V
 fn tests(check: &Check, subject: &Subject) -> Measured {
     let failed = u32::try_from(check.failed.len()).unwrap_or(u32::MAX);
     let mut suite = Suite::default();
-    suite.base = Some(Tally { passed: failed.saturating_add(1), failed: 0, skipped: 0 });
-    suite.head = Some(Tally { passed: 1, failed, skipped: 0 });
+    suite.base = Some(Tally::new(failed.saturating_add(1), 0, 0));
+    suite.head = Some(Tally::new(1, failed, 0));
     let (base, head) = ([Passed; TestCase::BASE_RUNS], [Failed; TestCase::HEAD_RUNS]);
     suite.cases = check.failed.iter().map(|name| TestCase::new(name, &base, &head)).collect();
     let file = subject.files().find(|file| file.kind() == Kind::Main);
@@ -123,7 +123,7 @@ fn requests(config: &Config) -> Option<Vec<String>> {
 }
 
 fn smoke(check: &Check, config: &Config) -> Option<Measured> {
-    let reply = |status| Reply::Answered { status, body: String::new() };
+    let reply = |status| Reply::answered(status, "");
     let mut smoke = Smoke::default();
     smoke.exchanges.extend(requests(config)?.into_iter().map(|request| {
         let status = if check.failed.contains(&request) { 500 } else { 200 };

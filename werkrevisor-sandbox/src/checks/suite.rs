@@ -132,7 +132,7 @@ fn total(histories: &[History], side: Side) -> Option<Tally> {
             match outcome {
                 TestOutcome::Passed => tally.passed += 1,
                 TestOutcome::Failed => tally.failed += 1,
-                TestOutcome::Skipped => tally.skipped += 1,
+                _ => tally.skipped += 1,
             }
         }
     }

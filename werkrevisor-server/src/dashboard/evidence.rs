@@ -50,7 +50,7 @@ pub(super) fn observed(what: &Observed) -> String {
 }
 
 pub(super) fn tally(tally: &Option<Tally>) -> String {
-    tally.map_or("no results".into(), |Tally { passed, failed, skipped }| {
+    tally.map_or("no results".into(), |Tally { passed, failed, skipped, .. }| {
         format!("{passed} passed, {failed} failed, {skipped} skipped")
     })
 }
@@ -68,13 +68,13 @@ pub(super) fn coverage(coverage: &Coverage) -> String {
 pub(super) fn answer(answer: &ProbeAnswer) -> &str {
     match answer {
         ProbeAnswer::Printed(text) => text,
-        ProbeAnswer::Crashed => "(no answer)",
+        _ => "(no answer)",
     }
 }
 
 pub(super) fn replies(replies: &[Reply]) -> String {
     or_not_run(replies.iter().map(|reply| match reply {
-        Reply::Answered { status, body } if !reply.is_well() => format!("{status} {body}"),
+        Reply::Answered { status, body, .. } if !reply.is_well() => format!("{status} {body}"),
         Reply::Answered { status, .. } => status.to_string(),
         other => name(other),
     }))

@@ -32,7 +32,7 @@ pub(super) fn ask(mut stream: TcpStream, request: &str, port: u16) -> Reply {
     answer.get_mut().get_mut().deadline = Instant::now() + BODY_TIMEOUT;
     let is_empty = request.starts_with("HEAD ") || matches!(status, 101 | 204 | 304);
     let body = body(&mut answer, if is_empty { Framing::Length(0) } else { framing });
-    Reply::Answered { status, body: excerpt::start(&text::decode(&body), MAX_BODY_CHARS) }
+    Reply::answered(status, excerpt::start(&text::decode(&body), MAX_BODY_CHARS))
 }
 
 /// A stream that cannot hold its reader by trickling.
@@ -132,7 +132,7 @@ mod tests {
             "HTTP/1.1 103 Hints\r\n\r\nHTTP/1.1 500\r\nTransfer-Encoding: chunked\r\n\r\n\
              1\r\nf\r\n3;x\r\nine\r\n0\r\n\r\n",
         ] {
-            assert_eq!(reply_to(answer), Reply::Answered { status: 500, body: "fine".into() });
+            assert_eq!(reply_to(answer), Reply::answered(500, "fine"));
         }
     }
 
@@ -147,6 +147,6 @@ mod tests {
     #[test]
     fn a_long_body_is_cut() {
         let reply = reply_to(&format!("HTTP/1.1 200 OK\r\n\r\n{}", "<p>".repeat(3000)));
-        assert_eq!(reply, Reply::Answered { status: 200, body: "<p>".repeat(166) + "<…" });
+        assert_eq!(reply, Reply::answered(200, "<p>".repeat(166) + "<…"));
     }
 }

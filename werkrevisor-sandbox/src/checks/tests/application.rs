@@ -38,7 +38,7 @@ fn an_error_on_head_is_confirmed_by_a_second_boot() {
     let report = smoked("200", "500");
     let [broken, fine] = exchanges(&report) else { panic!("{report:#?}") };
     assert!(broken.is_broken() && !fine.is_suspect());
-    assert_eq!(broken.head[0], Reply::Answered { status: 500, body: "hello".into() });
+    assert_eq!(broken.head[0], Reply::answered(500, "hello"));
     assert_eq!(counts(&report, Step::Boot), [1, 2]);
 
     assert_eq!(counts(&smoked("500", "500"), Step::Boot), [1, 1]);

@@ -36,7 +36,7 @@ fn a_regression_is_confirmed_by_reruns_on_one_install() {
     let report = tested("check a true; check b true", "check a true; check b false");
     let suite = suite_of(&report);
     assert_eq!(suite.cases, [TestCase::new("b", &[Passed; 2], &[Failed; 3])]);
-    assert_eq!(suite.head, Some(Tally { passed: 1, failed: 1, skipped: 0 }));
+    assert_eq!(suite.head, Some(Tally::new(1, 1, 0)));
     assert_eq!((counts(&report, Step::Install), counts(&report, Step::Test)), ([1, 1], [2, 3]));
 }
 
@@ -91,7 +91,7 @@ fn a_broken_build_is_a_regression_of_the_whole_suite_before_all_lost_tests() {
 #[ignore = "needs bubblewrap"]
 fn a_base_that_does_not_build_proves_no_regression() {
     let report = tested("exit 2", "check a false");
-    assert_eq!(suite_of(&report).base, Some(Tally { passed: 0, failed: 1, skipped: 0 }));
+    assert_eq!(suite_of(&report).base, Some(Tally::new(0, 1, 0)));
     assert!(regressions(&report).is_empty());
 }
 
@@ -148,7 +148,7 @@ fn a_folder_of_reports_is_read_without_the_old_ones() {
     let report =
         reports(request(change, &format!("test = \"{test}\"\njunit = 'out'"), "")).remove(0);
     let suite = suite_of(&report);
-    assert_eq!(suite.head, Some(Tally { passed: 1, failed: 1, skipped: 1 }));
+    assert_eq!(suite.head, Some(Tally::new(1, 1, 1)));
     assert_eq!(suite.cases[0].path, Some("src/test/java/app/SumTest.java".into()));
 }
 
