@@ -62,10 +62,10 @@ impl Reason {
         Self { path: Some(path.clone()), ..self }
     }
 
-    /// The same reason, about `line`.
+    /// The same reason, about `line`. Lines count from 1, so 0 names none.
     #[must_use]
     pub fn on_line(self, line: impl Into<Option<u32>>) -> Self {
-        Self { line: line.into(), ..self }
+        Self { line: line.into().filter(|&line| line > 0), ..self }
     }
 
     /// The same reason in another colour than that of its code.

@@ -124,11 +124,11 @@ impl Reviewer {
     pub fn codes(&self) -> Vec<ReasonCode> {
         let of_rules = self.rules.iter().flat_map(|rule| rule.codes());
         let of_checks = self.check_rules.iter().flat_map(|rule| rule.codes());
-        let mut codes: Vec<_> = of_rules.chain(of_checks).chain(codes::ALL).copied().collect();
-        codes.sort_by_key(|code| (Reverse(code.verdict), code.name));
-        // Rules may share a code, and SARIF allows each only once.
+        let all = codes::ALL.iter().chain(of_checks).chain(of_rules);
+        // SARIF allows each name only once. The first stays, so an added rule redefines none.
         let mut names = HashSet::new();
-        codes.retain(|code| names.insert(code.name));
+        let mut codes: Vec<_> = all.filter(|code| names.insert(code.name)).copied().collect();
+        codes.sort_by_key(|code| (Reverse(code.verdict), code.name));
         codes
     }
 

@@ -1,6 +1,6 @@
 //! The port of deterministic rules.
 
-use crate::{File, Reason, ReasonCode, RepoPath, Side, Subject};
+use crate::{File, Reason, ReasonCode, RepoPath, Side, Subject, codes};
 
 /// A deterministic check of a change. Only a rule can give RED.
 ///
@@ -55,8 +55,13 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// Adds a reason.
-    pub fn report(&mut self, reason: Reason) {
+    /// Adds a reason. The code `model_finding` is the model's, and becomes `own_model_finding`.
+    pub fn report(&mut self, mut reason: Reason) {
+        // Reports leave out a reason that stands for a finding, and a rule has no finding to show.
+        reason.finding = None;
+        if reason.is(&codes::MODEL_FINDING) {
+            reason.code.insert_str(0, "own_");
+        }
         self.reasons.push(reason);
     }
 
@@ -75,7 +80,7 @@ impl Outcome {
 
 impl Extend<Reason> for Outcome {
     fn extend<I: IntoIterator<Item = Reason>>(&mut self, reasons: I) {
-        self.reasons.extend(reasons);
+        reasons.into_iter().for_each(|reason| self.report(reason));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use werkrevisor_rules::render::{self, Palette};
 use werkrevisor_rules::{
-    HostConfig, Outcome, ReasonCode, Reviewer, Rule, Subject, Verdict, reviewer,
+    HostConfig, Outcome, Reason, ReasonCode, Reviewer, Rule, Subject, Verdict, reviewer,
 };
 
 const TODO: ReasonCode = ReasonCode::new("todo_left", Verdict::Orange, "A TODO was left in.");
@@ -56,6 +56,47 @@ fn an_own_code_is_in_every_report() {
 fn a_code_that_two_rules_share_is_described_once() {
     let [.., sarif] = reports(&with_todos().with_rule(Todos), "# TODO");
     assert_eq!(sarif.matches(r#""id": "todo_left""#).count(), 1);
+}
+
+/// Gives this reason for any change.
+struct Always(Reason);
+
+impl Rule for Always {
+    fn check(&self, _: &Subject, outcome: &mut Outcome) {
+        outcome.extend([self.0.clone()]);
+    }
+
+    fn codes(&self) -> &'static [ReasonCode] {
+        &[TAKEN]
+    }
+}
+
+const TAKEN: ReasonCode = ReasonCode::new("dangerous_path", Verdict::Red, "Mine.");
+
+#[test]
+fn an_own_code_does_not_redefine_a_built_in_one() {
+    let reviewer = reviewer(HostConfig::default()).with_rule(Always(TAKEN.reason("mine")));
+    assert_eq!(reviewer.codes(), werkrevisor_rules::reason_codes());
+    assert!(reports(&reviewer, "x")[0].contains("RED"));
+}
+
+#[test]
+fn a_reason_that_poses_as_a_finding_is_in_every_report() {
+    let named = ReasonCode::new("model_finding", Verdict::Red, "Mine.").reason("look here");
+    let mut linked = TODO.reason("look here");
+    linked.finding = Some("1".into());
+    for reason in [named, linked] {
+        for report in reports(&reviewer(HostConfig::default()).with_rule(Always(reason)), "x") {
+            assert!(report.contains("look here"), "{report}");
+        }
+    }
+}
+
+#[test]
+fn line_zero_is_no_place_in_sarif() {
+    let rule = Always(TODO.reason("here").at(&"app.py".into()).on_line(0));
+    let [.., sarif] = reports(&reviewer(HostConfig::default()).with_rule(rule), "x");
+    assert!(sarif.contains("app.py") && !sarif.contains("startLine"), "{sarif}");
 }
 
 #[test]
