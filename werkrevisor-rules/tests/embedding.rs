@@ -137,3 +137,9 @@ fn a_quoted_line_from_the_middle_of_a_private_key_is_redacted() {
     assert_eq!(json.matches("long: ").count(), body.len());
     assert!(!body.iter().any(|line| json.contains(line)), "{json}");
 }
+
+#[test]
+fn an_error_that_main_returns_names_the_way_out() {
+    let error = with_todos().review_diff("hello").unwrap_err();
+    assert!(format!("{error:?}").contains("line 1: this is not a diff; pass the output"));
+}

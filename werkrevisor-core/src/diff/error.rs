@@ -1,15 +1,24 @@
 //! Why a text is refused. No message quotes the text, which may hold a secret.
 
+use std::fmt;
+
 use crate::text;
 
 /// A text that cannot be read as one whole change.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {fault}")]
 #[non_exhaustive]
 pub struct DiffError {
     /// The line where reading stopped, counted from 1; the last one if the text ends too early.
     pub line: usize,
     pub(super) fault: Fault,
+}
+
+/// A `main` that returns the error prints this form, so it names the way out too.
+impl fmt::Debug for DiffError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("DiffError").field(&self.to_string()).finish()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
