@@ -51,6 +51,11 @@ pub enum ReadError {
     Failed(String),
 }
 
+/// What stands for a path that [`Source::read`] returned nothing for.
+pub(crate) fn unanswered() -> Result<String, ReadError> {
+    Err(ReadError::Failed("the source must return one result for each path".into()))
+}
+
 /// Lists and reads the files of the repository that a change belongs to.
 ///
 /// The repository is local, so the calls are synchronous and rules need no async runtime.
@@ -101,7 +106,7 @@ pub trait Source: Send + Sync {
         path: &RepoPath,
         max_bytes: usize,
     ) -> Result<String, ReadError> {
-        self.read(snapshot, &[path], max_bytes).pop().unwrap_or(Err(ReadError::NotFound))
+        self.read(snapshot, &[path], max_bytes).pop().unwrap_or_else(unanswered)
     }
 
     /// Shows `visit` each entry of `snapshot` with its exact bytes, until it breaks.

@@ -63,7 +63,11 @@ impl Subject {
             }
         }
         if !paths.is_empty() {
-            let texts = source.read(side.into(), &paths, crate::MAX_FILE_BYTES);
+            let mut texts = source.read(side.into(), &paths, crate::MAX_FILE_BYTES);
+            if texts.len() != paths.len() {
+                // Nothing tells which text belongs to which path.
+                texts = vec![crate::source::unanswered(); paths.len()];
+            }
             for (index, text) in indexes.into_iter().zip(texts) {
                 self.facts[index].texts[side as usize] = Some(text);
             }

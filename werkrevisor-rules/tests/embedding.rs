@@ -1,8 +1,11 @@
 //! A rule of an embedder's own, written with nothing but this crate.
 
+use std::sync::Arc;
+
 use werkrevisor_rules::render::{self, Palette};
 use werkrevisor_rules::{
-    HostConfig, Outcome, Reason, ReasonCode, Reviewer, Rule, Subject, Verdict, reviewer,
+    Change, HostConfig, Outcome, ReadError, Reason, ReasonCode, RepoPath, Reviewer, Rule, Snapshot,
+    Source, Subject, Verdict, reviewer,
 };
 
 const TODO: ReasonCode = ReasonCode::new("todo_left", Verdict::Orange, "A TODO was left in.");
@@ -142,4 +145,28 @@ fn a_quoted_line_from_the_middle_of_a_private_key_is_redacted() {
 fn an_error_that_main_returns_names_the_way_out() {
     let error = with_todos().review_diff("hello").unwrap_err();
     assert!(format!("{error:?}").contains("line 1: this is not a diff; pass the output"));
+}
+
+/// Leaves out the files that it does not have, in place of an error for each.
+struct Skipping;
+
+impl Source for Skipping {
+    fn list(&self, _: Snapshot) -> Result<Vec<RepoPath>, ReadError> {
+        Ok(Vec::new())
+    }
+
+    fn read(&self, _: Snapshot, _: &[&RepoPath], _: usize) -> Vec<Result<String, ReadError>> {
+        Vec::new()
+    }
+}
+
+#[test]
+fn a_source_that_skips_a_path_is_never_green() {
+    let diff = "--- a/.werkrevisor.toml\n+++ b/.werkrevisor.toml\n@@ -7 +7 @@\n-a = 1\n+a = 2\n";
+    let review = with_todos().screen(Change::from_diff(diff).unwrap(), Arc::new(Skipping));
+    let codes: Vec<_> = review.into_review().reasons.into_iter().map(|it| it.code).collect();
+    assert_eq!(
+        codes,
+        ["context_incomplete", "repository_config_changed", "repository_config_broken"]
+    );
 }
