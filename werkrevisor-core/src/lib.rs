@@ -77,6 +77,7 @@ mod sheet;
 mod source;
 mod subject;
 #[cfg(any(test, feature = "testing"))]
+#[doc(hidden)]
 pub mod testing;
 mod text;
 mod usage;

@@ -7,7 +7,8 @@ use crate::{FileMode, RepoPath, Side};
 /// A review reads no larger file as a whole, and works from its hunks instead.
 pub const MAX_FILE_BYTES: usize = 8 << 20;
 
-/// The three states of a repository that a review looks at.
+/// The three states of a repository that a review looks at. A [`Source`] must know each, so there
+/// will be no other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Snapshot {
     /// The tip of the base branch. Config and instructions come from here, out of the author's reach.

@@ -1,4 +1,4 @@
-//! A change builder and scripted ports, for tests of rules and review policies.
+//! A change builder and scripted ports, for our own tests and the scenario kit. It is no API.
 
 mod builder;
 mod judge;

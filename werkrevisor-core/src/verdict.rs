@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Reason;
 
-/// How certain it is that a change has a problem. A later variant is worse.
+/// How certain it is that a change has a problem. A later variant is worse. There will be no other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Verdict {

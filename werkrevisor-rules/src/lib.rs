@@ -48,7 +48,8 @@
 //! ```
 //!
 //! With a [`Source`], the rules also read whole files and the repository's own config.
-//! The ports of a model, a judge and a runner of checks are in [`werkrevisor_core`].
+//! The ports of a model, a judge and a runner of checks, and the reports of the checks, are in
+//! [`werkrevisor_core`], which this crate re-exports.
 //!
 //! What this documentation shows keeps working in later releases. What it hides is no API.
 
@@ -79,12 +80,15 @@ use std::sync::Arc;
 use werkrevisor_core::internal::text;
 
 pub use secret::SecretRedactor;
+pub use werkrevisor_core;
 pub use werkrevisor_core::config::{ConfigError, HostConfig};
 pub use werkrevisor_core::{
-    BinaryFormat, Change, CommitChange, CommitId, Content, DiffError, DiffOnly, File, FileChange,
-    FileMode, FileStatus, History, HistoryGap, Hunk, InputLimit, Kind, Line, LineEnding, LineKind,
-    ModelReview, Outcome, ReadError, Reason, ReasonCode, Redactor, RepoPath, Review, ReviewedFile,
-    Reviewer, Rule, Screening, Side, Snapshot, Source, Subject, Verdict, config, render,
+    BinaryFormat, Call, Change, Claim, CommitChange, CommitId, Content, DiffError, DiffOnly,
+    Execution, File, FileChange, FileMode, FileStatus, Finding, FindingSource, History, HistoryGap,
+    Hunk, InputLimit, Judgment, Kind, Line, LineEnding, LineKind, MAX_FILE_BYTES, ModelReview,
+    Outcome, PathList, Purpose, ReadError, Reason, ReasonCode, Recommendation, Redactor, RepoPath,
+    Review, ReviewedFile, Reviewer, Rule, Screening, Seen, Severity, Side, Snapshot, Source,
+    Subject, TreeFile, Usage, Usd, Verdict, config, render,
 };
 
 /// Runs the Rust blocks of the manual's page. The file is a link, which packaging resolves.

@@ -170,3 +170,20 @@ fn a_source_that_skips_a_path_is_never_green() {
         ["context_incomplete", "repository_config_changed", "repository_config_broken"]
     );
 }
+
+#[test]
+fn the_parts_of_a_review_can_be_named_through_this_crate() {
+    use werkrevisor_rules::werkrevisor_core::checks::CheckReport;
+    use werkrevisor_rules::{Execution, Finding, Recommendation, Seen, Usage};
+
+    let review = with_todos().review_diff("--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n").unwrap();
+    assert_eq!((review.execution, review.usage), (Execution::Off, Usage::default()));
+    assert_eq!(
+        (review.recommendation, review.files[0].seen),
+        (None::<Recommendation>, None::<Seen>)
+    );
+    assert_eq!(
+        (review.findings, review.checks),
+        (Vec::<Finding>::new(), Vec::<CheckReport>::new())
+    );
+}
