@@ -2,12 +2,12 @@
 
 use werkrevisor_core::checks::TestOutcome::{Failed, Passed};
 use werkrevisor_core::checks::{
-    Carrier, CheckKind, CheckReport, Coverage, Dependency, Detonation, End, Exchange, Measured,
-    Observation, Observed, Probe, ProbeAnswer, ProbeResult, Reply, Run, Smoke, Standing, Step,
-    Suite, Tally, TestCase, Uncovered,
+    Carrier, CheckKind, CheckReport, Coverage, Dependency, Detonation, Ecosystem, End, Exchange,
+    Measured, Observation, Observed, Probe, ProbeAnswer, ProbeResult, Reply, Run, Smoke, Standing,
+    Step, Suite, Tally, TestCase, Uncovered,
 };
 use werkrevisor_core::config::Config;
-use werkrevisor_core::{Kind, Side, Subject};
+use werkrevisor_core::{File, Kind, Side, Subject};
 
 use super::document::Document;
 use super::format::{Check, Report, Script};
@@ -36,6 +36,9 @@ pub(super) fn validate(
 
 fn misfit(kind: CheckKind, check: &Check) -> Option<&'static str> {
     let is_detonation = kind == CheckKind::Detonation;
+    let is_installed = |it| matches!(it, Ecosystem::Npm | Ecosystem::Pip | Ecosystem::Cargo);
+    // An IPv6 address has more than one colon.
+    let is_url = |host: &String| host.contains('/') || host.matches(':').count() == 1;
     if check.report == Report::Missing {
         let is_alone = *check == Check { report: Report::Missing, ..Check::default() };
         (!is_alone).then_some("a missing report says nothing; drop the other keys of this check")
@@ -49,6 +52,10 @@ fn misfit(kind: CheckKind, check: &Check) -> Option<&'static str> {
         Some(
             r#"add what is installed: dependency = { ecosystem = "npm", name = "a", path = "package.json" }"#,
         )
+    } else if check.dependency.iter().any(|it| !is_installed(it.ecosystem)) {
+        Some("only dependencies of npm, pip and cargo are installed alone; name one of those")
+    } else if check.contacted.iter().chain(&check.sent_decoy_to).any(is_url) {
+        Some("a host has no scheme, port or path; write it like example.org")
     } else {
         None
     }
@@ -100,14 +107,26 @@ fn tests(check: &Check, subject: &Subject) -> Measured {
     suite.head = Some(Tally::new(1, failed, 0));
     let (base, head) = ([Passed; TestCase::BASE_RUNS], [Failed; TestCase::HEAD_RUNS]);
     suite.cases = check.failed.iter().map(|name| TestCase::new(name, &base, &head)).collect();
-    let file = subject.files().find(|file| file.kind() == Kind::Main);
-    suite.coverage = check.uncovered_lines.zip(file).map(|(count, file)| {
-        let mut coverage = Coverage::default();
-        let lines = (1..=count.into()).collect();
-        coverage.uncovered.push(Uncovered::new(file.path.clone(), lines));
-        coverage
-    });
+    suite.coverage = check.uncovered_lines.map(|count| coverage(subject, count.into()));
     Measured::Tests(suite)
+}
+
+fn main_code(subject: &Subject) -> impl Iterator<Item = File<'_>> {
+    subject.files().filter(|file| file.kind() == Kind::Main)
+}
+
+/// No test ran the first `count` added lines of main code.
+fn coverage(subject: &Subject, mut count: usize) -> Coverage {
+    let mut coverage = Coverage::default();
+    for file in main_code(subject) {
+        let lines: Vec<_> = file.added_lines().take(count).map(|(number, _)| number).collect();
+        count -= lines.len();
+        coverage.covered += file.added_lines().skip(lines.len()).map(|_| 1).sum::<u32>();
+        if !lines.is_empty() {
+            coverage.uncovered.push(Uncovered::new(file.path.clone(), lines));
+        }
+    }
+    coverage
 }
 
 fn probed(check: &Check, probes: &[Probe]) -> Option<Measured> {
@@ -174,17 +193,24 @@ pub(super) fn why_never_asked(
 ) -> Option<&'static str> {
     let is_sent = |sent: Vec<String>| check.failed.iter().all(|request| sent.contains(request));
     let is_changed = |path: &str| subject.files().any(|file| file.path.as_str() == path);
-    let has_main_code = subject.files().any(|file| file.kind() == Kind::Main);
+    let added = main_code(subject).flat_map(File::added_lines).count();
+    let config = subject.config();
     match kind {
         _ if check.report == Report::Missing => None,
-        CheckKind::Tests if check.uncovered_lines.is_some() && !has_main_code => {
-            Some("coverage counts main code only; change some")
+        CheckKind::Tests if check.uncovered_lines.is_some_and(|it| usize::from(it) > added) => {
+            Some("coverage counts added lines of main code only; add so many, as with filler_lines")
+        }
+        CheckKind::Tests if check.uncovered_lines.is_some() && config.checks.coverage.is_none() => {
+            Some("the config names no coverage file; set [checks] coverage there")
         }
         CheckKind::Probes if probes.len() < check.failed.len().max(1) => Some(
             "a probe needs a model, changed code and room in [sandbox] max_probes; provide them",
         ),
-        CheckKind::Smoke if !requests(subject.config()).is_some_and(is_sent) => {
+        CheckKind::Smoke if !requests(config).is_some_and(is_sent) => {
             Some("only the config's [checks] smoke.requests are sent; name the request there")
+        }
+        CheckKind::Detonation if config.sandbox.max_detonations == 0 => {
+            Some("the host config has no dependency installed; raise [sandbox] max_detonations")
         }
         CheckKind::Detonation if check.dependency.iter().any(|it| !is_changed(&it.path)) => {
             Some("only a changed file brings a dependency; add its path to the change")

@@ -41,6 +41,7 @@ impl Document {
     pub(super) fn script(&self) -> Result<Script, ScenarioError> {
         toml::from_str(&self.text).map_err(|error| {
             let message = error.message().replacen("field `", "key `", 1);
+            let message = message.replace("expected u16", "expected a number from 0 to 65535");
             ScenarioError {
                 line: error.span().map(|span| self.line_at(span.start)),
                 ..self.error(Mistake::Malformed, message.replacen("variant `", "name `", 1))

@@ -35,7 +35,8 @@ pub enum Mistake {
     Malformed,
     /// The host config is one that werkrevisor would refuse.
     HostConfig,
-    /// An answer is scripted for a model, judge or check that the config leaves off.
+    /// An answer is scripted for a model, judge or check that the config leaves off, or a
+    /// repository is named that it has no table for.
     NotConfigured,
     /// An answer is scripted that the review never asked for.
     NeverAsked,

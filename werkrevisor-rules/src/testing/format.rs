@@ -16,7 +16,7 @@ pub(super) struct Script {
     pub(super) host_config_file: Text,
     pub(super) repository_config: Text,
     pub(super) repository_config_file: Text,
-    pub(super) repository: Option<String>,
+    pub(super) repository: Text,
     pub(super) title: Option<String>,
     pub(super) description: Option<String>,
     pub(super) files: Vec<Spanned<File>>,

@@ -7,7 +7,7 @@ use werkrevisor_core::internal::config::{HostConfig, Mode};
 use werkrevisor_core::testing::{ScriptedChecks, block_on};
 use werkrevisor_core::{Change, Review, Reviewer, Source};
 
-use super::document::{self, Document};
+use super::document::{self, Document, Part};
 use super::format::Script;
 use super::{Mistake, ScenarioError, answers, change, checks};
 
@@ -134,14 +134,22 @@ impl fmt::Debug for Scenario {
 }
 
 fn host_config(document: &Document, script: &Script) -> Result<HostConfig, ScenarioError> {
-    let Some(part) = document.part("host_config", &script.host_config, &script.host_config_file)?
-    else {
-        return Ok(HostConfig::default());
-    };
-    let host = HostConfig::parse("the host config", &part.text).map_err(|error| {
+    let part = document.part("host_config", &script.host_config, &script.host_config_file)?;
+    let host = part.as_ref().map(parse_host_config).transpose()?.unwrap_or_default();
+    let Some(name) = &script.repository else { return Ok(host) };
+    let key = name.get_ref().to_lowercase();
+    if !host.scopes().any(|(table, _)| table == Some(&key)) {
+        let message = "the host config has no [repositories] table of this name; \
+                       correct the name, or drop it";
+        return Err(document.error_at(name, Mistake::NotConfigured, message));
+    }
+    Ok(host.for_repository(&key))
+}
+
+fn parse_host_config(part: &Part) -> Result<HostConfig, ScenarioError> {
+    HostConfig::parse("the host config", &part.text).map_err(|error| {
         let mut message = format!("in the host config: {}", error.message);
         message.extend(error.notes.iter().map(|note| format!("\n  its {note}")));
         part.error(error.line, Mistake::HostConfig, message)
-    })?;
-    Ok(host.for_repository(script.repository.as_deref().unwrap_or_default()))
+    })
 }

@@ -55,6 +55,9 @@ fn a_malformed_answer_is_refused_with_its_line() {
         ("checks.tests = { report = 'missing', failed = ['a'] }", "drop the other keys"),
         ("checks.smoke.uncovered_lines = 1", "move uncovered_lines to [checks.tests]"),
         ("checks.detonation.contacted = ['a.test']", "add what is installed"),
+        ("checks.tests.contacted = ['a.test:443']", "no scheme, port or path"),
+        ("checks.tests.uncovered_lines = -1", "from 0 to 65535"),
+        ("checks.detonation.dependency = { ecosystem = 'go', name = 'a', path = 'a' }", "npm, pip"),
         ("host_config_file = 'host.toml'", "both host_config and host_config_file"),
         ("[model", "expected `]`"),
     ] {
@@ -102,6 +105,7 @@ fn an_answer_for_what_the_config_leaves_off_is_refused() {
         (host("llm"), judged, "mode = \"combined\""),
         (host("llm"), "judge.failure = 'down'", "mode = \"combined\""),
         (host("rules"), "judge.documents.mismatch = 1", "mode = \"combined\""),
+        (host("rules"), "repository = 'acme/shp'", "no [repositories] table of this name"),
         ("\n".into(), "[checks.tests]", "[sandbox] enabled = true"),
     ] {
         assert_refused(&(first_line + FILE + last_line), Mistake::NotConfigured, 3, words);
@@ -120,6 +124,8 @@ fn an_answer_that_is_never_asked_for_is_refused() {
         (lock_file, "[model]", "no changed file is for a model to see"),
         (lock_file, "[checks.probes]", "a probe needs a model, changed code"),
         (lock_file, "checks.tests.uncovered_lines = 1", "main code only"),
+        (FILE, "checks.tests.uncovered_lines = 2", "add so many"),
+        (FILE, "checks.tests.uncovered_lines = 1", "set [checks] coverage"),
         (FILE, low, "never asked about a low finding"),
         (FILE, "judge.documents.mismatch = 1", "never asked about a document"),
         (FILE, "judge.failure = 'down'", "asked for nothing that lacks values"),
@@ -129,6 +135,25 @@ fn an_answer_that_is_never_asked_for_is_refused() {
         let text = host("combined") + SMOKE + change + last_line;
         assert_refused(&text, Mistake::NeverAsked, 4, words);
     }
+}
+
+#[test]
+fn a_detonation_needs_room_in_the_host_config() {
+    let host = "host_config = 'sandbox = { enabled = true, max_detonations = 0 }'\n";
+    let check = "checks.detonation.dependency = { ecosystem = 'pip', name = 'a', path = 'app.py' }";
+    assert_refused(&[host, FILE, check].concat(), Mistake::NeverAsked, 3, "max_detonations");
+}
+
+#[test]
+fn the_uncovered_lines_are_added_ones() {
+    let text = r#"
+        repository_config = "checks = { coverage = 'lcov.info', max_uncovered_lines = 2 }"
+        checks.tests.uncovered_lines = 3
+        files = [
+            { path = "a.py", filler_lines = 1 },
+            { path = "b.py", before = "x\n", after = "x\n", filler_lines = 5 },
+        ]"#;
+    assert!(rendering(&(host("rules") + text)).unwrap().ends_with("YELLOW check_warning b.py:2\n"));
 }
 
 #[test]
@@ -148,7 +173,7 @@ fn a_finding_that_the_judge_gets_needs_its_values_or_a_failure() {
 fn the_hosts_table_for_the_named_repository_applies() {
     let text = format!("host_config = \"repositories.'a/b'.size.max_files = 0\"\n{FILE}");
     assert!(rendering(&text).unwrap().starts_with("verdict: GREEN"));
-    assert!(rendering(&(text + "repository = 'a/b'")).unwrap().ends_with("YELLOW size_files\n"));
+    assert!(rendering(&(text + "repository = 'A/b'")).unwrap().ends_with("YELLOW size_files\n"));
 }
 
 #[test]
