@@ -1,5 +1,6 @@
 //! Running a folder of scenarios against their snapshots.
 
+use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -13,7 +14,7 @@ use super::{Mistake, Scenario, ScenarioError, render};
 /// The folder is relative to the crate's `Cargo.toml`. Each `NAME.toml` in it or below it is a
 /// [`Scenario`](crate::testing::Scenario), and its snapshot is `NAME.snap` beside it. All of them
 /// run before the test fails, so one `cargo insta review` shows all that changed. A missing or empty
-/// folder fails too.
+/// folder fails too, and so does a snapshot without its scenario.
 ///
 /// ```should_panic
 /// werkrevisor_rules::assert_scenarios!("tests/no-such-folder");
@@ -41,7 +42,8 @@ macro_rules! assert_scenarios {
     }};
 }
 
-/// A line for each scenario that has a mistake, or for which `compare` panics.
+/// A line for each scenario that has a mistake, or for which `compare` panics, and for each
+/// snapshot that pins nothing any more.
 pub fn compare_folder(
     folder: &Path,
     extend: impl Fn(Reviewer) -> Reviewer,
@@ -61,19 +63,39 @@ pub fn compare_folder(
             crate::fit_for_terminal(&reasons.collect::<String>())
         ))
     };
-    match scenario_files(folder) {
-        Ok(files) => files.iter().filter_map(failure).collect(),
-        Err(error) => vec![error.to_string()],
-    }
+    let files = match files_of(folder) {
+        Ok(files) => files,
+        Err(error) => return vec![error.to_string()],
+    };
+    let scenarios: Vec<_> = files.iter().filter(|file| is_scenario(file)).collect();
+    let snapshots: HashSet<_> = scenarios.iter().map(|file| file.with_extension("snap")).collect();
+    let orphans = files.iter().filter(|file| !snapshots.contains(*file) && is_snapshot(file));
+    let orphans = orphans.map(|file| {
+        format!("{}: its scenario is gone; restore the .toml file, or delete this", file.display())
+    });
+    scenarios.into_iter().filter_map(failure).chain(orphans).collect()
 }
 
-pub(super) fn scenario_files(folder: &Path) -> Result<Vec<PathBuf>, ScenarioError> {
+fn is_scenario(file: &Path) -> bool {
+    file.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"))
+}
+
+/// Other tests may keep their snapshots in the same folder.
+fn is_snapshot(file: &Path) -> bool {
+    file.extension().is_some_and(|it| it == "snap")
+        && fs::read_to_string(file).is_ok_and(|text| {
+            ["\nverdict: ", "\nran: rules"].iter().all(|line| text.contains(line))
+        })
+}
+
+/// All files in and below `folder`, of which at least one is a scenario.
+pub(super) fn files_of(folder: &Path) -> Result<Vec<PathBuf>, ScenarioError> {
     let mut files = Vec::new();
     collect(folder, &mut files).map_err(|error| {
         let message = format!("{error}; name a folder, relative to the crate's Cargo.toml");
         ScenarioError::new(folder, Mistake::Unreadable, message)
     })?;
-    if files.is_empty() {
+    if !files.iter().any(|file| is_scenario(file)) {
         let message = "this folder holds no scenario; add a file NAME.toml";
         return Err(ScenarioError::new(folder, Mistake::NoScenarios, message));
     }
@@ -90,7 +112,7 @@ fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
         }
         if path.is_dir() {
             collect(&path, files)?;
-        } else if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")) {
+        } else {
             files.push(path);
         }
     }

@@ -5,7 +5,7 @@ use std::fs;
 
 use tempfile::TempDir;
 
-use super::folder::scenario_files;
+use super::folder::files_of;
 use super::*;
 
 const FILE: &str = "files = [{ path = 'app.py', after = 'a' }]\n";
@@ -209,9 +209,9 @@ fn a_title_cannot_pose_as_a_line_of_the_snapshot() {
 #[test]
 fn a_missing_or_empty_folder_fails() {
     let folder = folder(&[("old.snap", ""), (".werkrevisor.toml", "")]);
-    assert_eq!(scenario_files(folder.path()).unwrap_err().mistake, Mistake::NoScenarios);
+    assert_eq!(files_of(folder.path()).unwrap_err().mistake, Mistake::NoScenarios);
     let missing = folder.path().join("missing");
-    assert_eq!(scenario_files(&missing).unwrap_err().mistake, Mistake::Unreadable);
+    assert_eq!(files_of(&missing).unwrap_err().mistake, Mistake::Unreadable);
     for folder in [folder.path(), &missing] {
         assert_eq!(compare_folder(folder, |it| it, |_, _| {}).len(), 1);
     }
@@ -235,4 +235,18 @@ fn one_run_reports_every_mismatch_and_mistake() {
         assert!(failure.contains(words), "{failure}");
     }
     assert!(failures[0].contains("\n  repository_config_invalid: "), "{}", failures[0]);
+}
+
+#[test]
+fn a_snapshot_without_its_scenario_fails() {
+    let snapshot = format!("---\n---\n{}", rendering(FILE).unwrap());
+    let folder = folder(&[
+        ("v1.2.toml", FILE),
+        ("v1.2.snap", &snapshot),
+        ("b/typo.tml", FILE),
+        ("b/typo.snap", &snapshot),
+        ("of_another_test.snap", "---\n---\n42\n"),
+    ]);
+    let failures = compare_folder(folder.path(), |it| it, |_, _| {});
+    assert!(matches!(&failures[..], [it] if it.contains("typo.snap: its scenario is gone")));
 }
