@@ -58,7 +58,7 @@ pub fn compare_folder(
         // The snapshot has only the codes, and whoever reads this wants to know why.
         let reasons = review.reasons.iter().map(|it| format!("\n  {}: {}", it.code, it.message));
         Some(format!(
-            "{}: its snapshot differs or is missing; run `cargo insta review`{}",
+            "{}: its snapshot differs or is missing; run `cargo insta test --review`{}",
             file.display(),
             crate::fit_for_terminal(&reasons.collect::<String>())
         ))
