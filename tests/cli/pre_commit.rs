@@ -10,10 +10,15 @@ const HOOKS: &str = include_str!("../../.pre-commit-hooks.yaml");
 
 /// Has git run the hook's entry with its arguments, as pre-commit does.
 fn with_hook(project: Project) -> Project {
+    with_hook_in(".", project)
+}
+
+fn with_hook_in(folder: &str, project: Project) -> Project {
     let value = |key| HOOKS.lines().find_map(|line| line.trim().strip_prefix(key)).unwrap();
     let entry = value("entry: werkrevisor ");
     let args = value("args: ").replace(['[', ',', ']'], "");
-    let script = format!("#!/bin/sh\nexec {:?} {entry} {args}\n", binary("werkrevisor"));
+    let script =
+        format!("#!/bin/sh\ncd {folder}\nexec {:?} {entry} {args}\n", binary("werkrevisor"));
     project.write("../hooks/pre-commit", script);
     let hooks = project.home().join("hooks");
     fs::set_permissions(hooks.join("pre-commit"), fs::Permissions::from_mode(0o755)).unwrap();
@@ -102,6 +107,52 @@ fn a_linked_worktree_is_judged_by_its_own_index() {
     project.write("../linked/app.py", secret());
     let run = Run::of(project.isolated("git").args(["-C", "../linked", "commit", "-am", "Try"]));
     assert!(run.exit == 1 && run.stderr.contains("RED"), "{run:?}");
+}
+
+#[test]
+fn a_hook_that_changes_its_folder_still_sees_what_is_staged() {
+    let project = with_hook_in("web", Project::new(&[("web/app.py", "a\n")]));
+    stage(&project, "web/app.py", &secret());
+    assert_commit(&project, &[], "RED");
+    assert_commit(&project, &["--all"], "RED");
+    stage(&project, "web/app.py", "login()\n");
+    assert_commit(&project, &[], "GREEN");
+}
+
+#[test]
+fn a_repository_that_lies_apart_from_its_files_is_found() {
+    let project = with_hook(Project::new(&[("app.py", "a\n")]));
+    fs::rename(project.repo().join(".git"), project.home().join("apart.git")).unwrap();
+    for (content, verdict, exit) in [(secret(), "RED", 1), ("login()\n".into(), "GREEN", 0)] {
+        project.write("app.py", content);
+        let commit = ["--git-dir=../apart.git", "--work-tree=.", "commit", "-am", "Try"];
+        let run = Run::of(project.isolated("git").args(commit));
+        assert!(run.exit == exit && run.stderr.contains(verdict), "{run:?}");
+    }
+}
+
+#[test]
+fn an_unresolved_merge_has_nothing_to_judge_yet() {
+    let project = with_hook(Project::new(&[("app.py", "a\n")]));
+    project.commit(&[("app.py", "theirs\n")]);
+    project.git(&["switch", "--quiet", "main"]);
+    project.commit(&[("app.py", "ours\n")]);
+    assert_eq!(Run::of(project.isolated("git").args(["merge", "-"])).exit, 1);
+    project.run(&["review", "--staged"]).assert_refused(&["conflicts", "git add"]);
+    project.git(&["add", "app.py"]);
+    assert_commit(&project, &[], "RED");
+}
+
+#[test]
+fn only_what_is_committed_needs_a_new_commit() {
+    let project = Project::new(&[]);
+    let advice = |args: &[&str]| project.run(args).stdout.lines().nth(1).unwrap().to_owned();
+    stage(&project, "app.py", &secret());
+    assert!(advice(&["review", "--staged"]).ends_with("RED below before you commit."));
+    project.commit(&[("app.py", &secret())]);
+    assert!(advice(&["review"]).ends_with("RED below in a new commit."));
+    project.write("other.py", "a\n");
+    assert!(advice(&["review"]).ends_with("RED below."));
 }
 
 #[test]

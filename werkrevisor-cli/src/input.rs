@@ -30,7 +30,10 @@ impl Input {
 pub(crate) fn load(args: &ReviewArgs) -> Result<Input, Failure> {
     let base = args.base.as_deref();
     let Some(diff) = &args.diff else {
-        let repository = args.repo.open()?;
+        let repository = match args.repo.dir {
+            None if args.staged => Repository::of_this_process()?,
+            _ => args.repo.open()?,
+        };
         let comparison = if args.staged {
             repository.staged()?
         } else {

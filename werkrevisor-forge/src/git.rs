@@ -20,9 +20,9 @@ mod steps;
 mod tree;
 mod worktree;
 
-use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
+use std::{env, fmt};
 
 use gix::ObjectId;
 use werkrevisor_core::{Change, CommitId, Source};
@@ -69,13 +69,25 @@ impl Repository {
         let mut found = false;
         let opened = gix::ThreadSafeRepository::discover_opts(start, <_>::default(), |open, _| {
             found = true;
-            open.object_store_slots(<_>::default()).config_overrides(CONFIG_OVERRIDES)
+            with_our_settings(open)
         });
         match opened {
             Ok(shared) => Ok(Self { shared: Arc::new(shared) }),
             Err(error) if found => Err(failed("open the repository")(error)),
             Err(_) => Err(not_found()),
         }
+    }
+
+    /// Opens the repository that git would commit to: that of `GIT_DIR`, which git sets for a hook
+    /// where it is needed, or else the one that the current folder is in.
+    pub fn of_this_process() -> Result<Self, GitError> {
+        if env::var_os("GIT_DIR").is_none_or(|dir| dir.is_empty()) {
+            return Self::discover(Path::new("."));
+        }
+        let opened = gix::ThreadSafeRepository::open_with_environment_overrides(".", |open, _| {
+            with_our_settings(open)
+        });
+        Ok(Self { shared: Arc::new(opened.map_err(failed("open the repository of GIT_DIR"))?) })
     }
 
     /// The top of the checkout; `None` for a bare repository.
@@ -225,6 +237,10 @@ impl Commits {
         change.uncommitted = uncommitted;
         Ok(Comparison { change, source: Arc::new(source) })
     }
+}
+
+fn with_our_settings(options: gix::open::Options) -> gix::open::Options {
+    options.object_store_slots(<_>::default()).config_overrides(CONFIG_OVERRIDES)
 }
 
 fn commit_id(id: ObjectId) -> CommitId {

@@ -41,6 +41,11 @@ pub fn advice(review: &Review) -> &'static str {
         Verdict::Yellow => "A human should look at the points below before this merges.",
         Verdict::Orange => "Check the findings below. Fix them, or approve knowingly.",
         Verdict::Error => "Mend the cause below and review again. This is not a pass.",
+        Verdict::Red if review.uncommitted && review.base == review.head => {
+            "Fix what is marked RED below before you commit."
+        }
+        // It may lie in a commit or in the work on top.
+        Verdict::Red if review.uncommitted => "Fix what is marked RED below.",
         Verdict::Red => "Fix what is marked RED below in a new commit.",
     }
 }

@@ -67,6 +67,11 @@ pub enum GitError {
         /// The name as it was given.
         revision: String,
     },
+    /// The index holds several versions of a file, so nothing can be committed yet.
+    #[error(
+        "some files still have conflicts (`git status` lists them); resolve and `git add` them"
+    )]
+    Unmerged,
     /// A commit, tree or blob is not in the repository.
     #[error(
         "object {id} is missing; in a partial clone run `git fetch --refetch --no-filter`, \

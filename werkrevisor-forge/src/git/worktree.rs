@@ -3,6 +3,7 @@
 mod disk;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::env;
 use std::ops::ControlFlow;
 use std::sync::atomic::AtomicBool;
 
@@ -10,9 +11,10 @@ use gix::ObjectId;
 use gix::dir::entry::{Kind, Status};
 use gix::dir::walk::{Action, Delegate, EmissionMode};
 use gix::index::entry::{Flags, Stage};
+use gix::worktree::IndexPersistedOrInMemory;
 use werkrevisor_core::InputLimit;
 
-use super::error::{Stop, failed};
+use super::error::{GitError, Stop, failed};
 use super::objects::Objects;
 use super::tree::{self, Delta, Entry};
 use disk::Disk;
@@ -34,14 +36,17 @@ impl Work<'_> {
         head: Option<ObjectId>,
     ) -> Result<Vec<Delta>, Stop> {
         let (Self::Staged(repo) | Self::All(repo)) = self;
-        let index = repo.index_or_empty().map_err(failed("read the index"))?;
+        let index = index_of(repo)?;
         // A clone made with `--no-checkout` has no index. Its files are not deleted.
-        if head.is_some() && !repo.index_path().exists() {
+        if head.is_some() && !index.path().exists() {
             return Ok(Vec::new());
         }
         let mut staged = staged(objects, &index, head)?;
         if let Self::All(_) = self {
             return with_unstaged(repo, objects, &index, staged);
+        }
+        if index.entries().iter().any(|entry| entry.stage() != Stage::Unconflicted) {
+            return Err(GitError::Unmerged.into());
         }
         // A commit leaves out what `git add --intent-to-add` has only announced.
         let announced = entries(&index).filter(|(_, it)| it.flags.contains(Flags::INTENT_TO_ADD));
@@ -52,6 +57,18 @@ impl Work<'_> {
         staged.retain(|delta| delta.old != delta.new);
         Ok(staged)
     }
+}
+
+/// For git, a relative `GIT_INDEX_FILE` starts at the top of the checkout. For gix it starts in the
+/// current folder, so a hook that has changed its folder would find nothing staged.
+fn index_of(repo: &gix::Repository) -> Result<IndexPersistedOrInMemory, GitError> {
+    let named = env::var_os("GIT_INDEX_FILE").filter(|path| !path.is_empty());
+    let Some((top, named)) = repo.workdir().zip(named) else {
+        return Ok(repo.index_or_empty().map_err(failed("read the index"))?.into());
+    };
+    let (path, hash) = (top.join(named), repo.object_hash());
+    let index = gix::index::File::at_or_default(path, hash, false, <_>::default());
+    Ok(index.map_err(failed("read the index"))?.into())
 }
 
 /// `staged`, and on top of it what differs between the index and the files on disk.
