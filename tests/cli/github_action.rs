@@ -148,6 +148,9 @@ fn the_key_of_the_cache_follows_the_sources_and_nothing_else() {
     symlink(Path::new(ROOT).join("deploy"), action.join("deploy")).unwrap();
     let first = key_after("Cargo.lock", "a");
     assert_eq!(key_after("README.md", "a"), first);
+    // The action may lie in a folder of a repository.
+    runner.git(&["init", "--quiet", ".."]);
+    assert_eq!(key_after("README.md", "b"), first);
     let second = key_after("werkrevisor-llm/src/prompts/review.md", "b");
     assert!(second != first && key_after("Cargo.lock", "b") != second);
 }
