@@ -30,8 +30,11 @@ pub(super) fn export(
     let max_mib = max_bytes >> 20;
     let mut bytes = 0;
     let mut written = Ok(());
+    let mut previous = Vec::new();
     let walked = source.walk(snapshot, max_bytes.try_into().unwrap_or(usize::MAX), &mut |file| {
         bytes += (file.bytes.len() as u64).max(1).next_multiple_of(BLOCK);
+        bytes += new_folders(&previous, file.path.as_bytes()) * BLOCK;
+        file.path.as_bytes().clone_into(&mut previous);
         written = if cancelled.load(Ordering::Relaxed) {
             Err(BoxError::Cancelled)
         } else if bytes > max_bytes {
@@ -50,6 +53,12 @@ pub(super) fn export(
     })?;
     workspace.usage.lock().unwrap_or_else(PoisonError::into_inner).settle(&tree, bytes);
     Ok(())
+}
+
+/// How many folders lead to `path` and not to the one before it. A small tree can name very many.
+fn new_folders(previous: &[u8], path: &[u8]) -> u64 {
+    let shared = previous.iter().zip(path).take_while(|(a, b)| a == b).count();
+    path[shared..].iter().filter(|byte| **byte == b'/').count() as u64
 }
 
 fn write(tree: &Folder, file: TreeFile) -> Result<(), BoxError> {

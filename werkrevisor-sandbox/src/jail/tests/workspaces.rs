@@ -84,6 +84,20 @@ fn a_tree_cannot_write_beyond_itself() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
+fn each_folder_of_a_tree_counts_once_against_the_disk_limit() {
+    let jail = jail("sandbox.max_disk_mib = 1");
+    let export = |paths: [String; 6]| {
+        let files = paths.each_ref().map(|path| (path.as_str(), FileMode::Regular, ""));
+        jail.export(&Tree(&files), Snapshot::Head).map(drop)
+    };
+    let (names, deep) = (["a", "b", "c", "d", "e", "f"], "deep/".repeat(50));
+    export(names.map(|name| format!("{deep}{name}"))).unwrap();
+    let apart = export(names.map(|name| format!("{name}/{deep}file")));
+    assert!(matches!(apart, Err(BoxError::TreeTooLarge(1))), "{apart:?}");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
 fn only_a_small_regular_file_is_read_as_a_report() {
     let jail = jail("");
     let workspace = jail.workspace().unwrap();
