@@ -20,9 +20,11 @@ pub enum HostError {
     #[error(transparent)]
     Model(#[from] SetupError),
     /// The config does not cover a repository, or its forge lacks a token.
+    #[doc(hidden)]
     #[error(transparent)]
     Forge(#[from] ForgeError),
     /// The gate's state has no place.
+    #[doc(hidden)]
     #[error(transparent)]
     Store(#[from] StoreError),
     /// The host config cannot be read.

@@ -50,4 +50,6 @@ pub use pull_requests::{PullRequests, Visit};
 #[doc(hidden)]
 pub use repository_config::repository_config;
 pub use usage::Recorder;
-pub use werkrevisor_llm::{Prompt, SetupError, prompts};
+pub use werkrevisor_llm::SetupError;
+#[doc(hidden)]
+pub use werkrevisor_llm::{Prompt, prompts};

@@ -28,6 +28,7 @@ impl Host {
 
     /// A reviewer with all that the config asks for. It keeps the models' answers in `cache`.
     ///
+    /// Pass [`Host::disk_cache`] or `None`; implementing a cache is no API.
     /// Nothing is sent yet, so a missing key shows before any call.
     pub fn reviewer(&self, cache: Option<Arc<dyn Cache>>) -> Result<Reviewer, SetupError> {
         self.rules_and_models(cache).map(werkrevisor_sandbox::equip)
