@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
-use werkrevisor_core::internal::UsageRecord;
+use werkrevisor_host::UsageRecord;
 use werkrevisor_test_support::gate::github::GitHub;
 use werkrevisor_test_support::gate::stage::{Stage, User};
 use werkrevisor_test_support::harness::{Inbox, Raw, Running, Scene, USAGE_TOKEN};

@@ -1,5 +1,6 @@
 //! Each crate keeps to its row in docs/architecture.md.
 
+mod circles;
 mod graph;
 mod source;
 
@@ -7,25 +8,27 @@ use graph::{Workspace, built_with};
 use source::Words;
 
 /// Each crate, and the workspace crates that it depends on.
-const ROWS: [(&str, &[&str]); 9] = [
+const ROWS: [(&str, &[&str]); 10] = [
     ("core", &[]),
     ("http", &[]),
     ("rules", &["core"]),
+    ("gate", &["core"]),
     ("llm", &["core", "http"]),
-    ("forge", &["core", "http"]),
+    ("forge", &["core", "gate", "http"]),
     ("sandbox", &["core"]),
-    ("host", &["core", "forge", "http", "llm", "rules", "sandbox"]),
-    ("cli", &["core", "forge", "host", "rules"]),
-    ("server", &["core", "forge", "host", "rules"]),
+    ("host", &["core", "forge", "gate", "http", "llm", "rules", "sandbox"]),
+    ("cli", &["core", "forge", "gate", "host", "rules"]),
+    ("server", &["core", "forge", "gate", "host", "rules"]),
 ];
 
-/// All that the core and the rules may link. None is a runtime, or reaches a network, git, a
+/// All that the core, the rules and the gate may link. None is a runtime, or reaches a network, git, a
 /// database or a file. Some targets ask `libc` for the processor's features.
-const PURE: &str = "bitflags block-buffer cfg-if const-oid cpufeatures crypto-common digest
-    dyn-clone equivalent foldhash futures-core futures-task futures-util hashbrown hybrid-array
-    indexmap itoa jiff jiff-core libc memchr pin-project-lite pulldown-cmark ref-cast schemars serde
-    serde_core serde_json serde_spanned sha2 slab strsim thiserror toml toml_datetime toml_parser
-    toml_writer typenum unicase werkrevisor-core werkrevisor-rules winnow zmij";
+const PURE: &str = "bitflags block-buffer cfg-if const-oid core_detect cpufeatures crypto-common
+    digest dyn-clone encoding_rs equivalent foldhash futures-core futures-task futures-util
+    hashbrown hex hybrid-array indexmap itoa jiff jiff-core libc memchr percent-encoding
+    pin-project-lite pulldown-cmark ref-cast schemars scopeguard serde serde_core serde_json
+    serde_spanned sha2 simdutf8 slab strsim thiserror toml toml_datetime toml_parser toml_writer
+    typenum unicase werkrevisor-core werkrevisor-gate werkrevisor-rules winnow zmij";
 
 /// What reaches outside of the process, or reads the clock.
 const IMPURE: &str = "std::env std::fs std::net std::os std::process std::thread Instant SystemTime
@@ -48,8 +51,8 @@ fn each_crate_has_a_row_and_depends_on_just_what_that_names() {
 }
 
 #[test]
-fn the_core_and_the_rules_link_only_pure_crates() {
-    for name in ["core", "rules"] {
+fn the_core_the_rules_and_the_gate_link_only_pure_crates() {
+    for name in ["core", "rules", "gate"] {
         let mut strangers = built_with(name);
         strangers.retain(|it| !PURE.split_whitespace().any(|pure| pure == it));
         assert!(strangers.is_empty(), "{name} links {strangers:?}; list them if they are pure");
@@ -92,7 +95,9 @@ fn no_crate_names_what_it_must_not_know() {
     let mut found = Vec::new();
     for (name, _) in ROWS {
         let unknown = match name {
-            "core" | "rules" => IMPURE,
+            "core" => &format!("{IMPURE} GateState PullRequest"),
+            "gate" => &format!("{IMPURE} ForgeKind Gitea GitHub GitLab"),
+            "rules" => IMPURE,
             "llm" => "Verdict Forge PullRequest",
             "forge" => "ModelClient Judge Reason",
             "sandbox" => "Severity Verdict",
@@ -104,4 +109,16 @@ fn no_crate_names_what_it_must_not_know() {
         found.extend(unknown.flat_map(|word| words.places(word)));
     }
     assert!(found.is_empty(), "{found:#?}");
+}
+
+#[test]
+fn no_modules_form_a_circle() {
+    let workspace = Workspace::read();
+    let read = |file: &std::path::Path| std::fs::read_to_string(workspace.root.join(file)).unwrap();
+    let mut found = Vec::new();
+    for name in ROWS.map(|(name, _)| name).into_iter().chain(["test-support"]) {
+        let entry = workspace.entry(name);
+        found.extend(circles::find(entry.strip_prefix(&workspace.root).unwrap(), &read));
+    }
+    assert!(found.is_empty(), "modules depend on each other:\n\n{}", found.join("\n"));
 }

@@ -196,7 +196,7 @@ fn concurrent_runs_append_whole_versioned_records() {
     let fields =
         ["schema", "repository", "pull_request", "head", "verdict"].map(|key| &records[0][key]);
     assert_eq!(json!(fields), json!([1, "team/shop", null, head.trim(), "YELLOW"]));
-    serde_json::from_value::<werkrevisor_core::internal::UsageRecord>(records[0].clone()).unwrap();
+    serde_json::from_value::<werkrevisor_host::UsageRecord>(records[0].clone()).unwrap();
 }
 
 #[test]

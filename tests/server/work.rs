@@ -77,7 +77,7 @@ fn a_stopping_server_hands_its_turn_back() {
 }
 
 #[test]
-fn polling_alone_merges_a_fresh_pull_request_but_not_one_that_has_lain() {
+fn polling_alone_merges_a_fresh_pull_request_but_not_an_idle_one() {
     let scene = Scene::<GitHub>::new();
     let [old, fresh] = [(25, "old.py"), (1, "fresh.py")].map(|(hours, file)| {
         let number = scene.forge.open(User::Author, "main", &[(file, "value = 1\n")]);

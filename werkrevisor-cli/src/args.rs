@@ -1,111 +1,10 @@
-//! The command line.
-
-mod help;
+//! The options of the commands.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, ValueEnum};
 use werkrevisor_forge::{GitError, Repository};
-
-/// A review gate for pull requests: one colour says whether a human is needed, and where.
-#[derive(Parser)]
-#[command(name = "werkrevisor", version, after_help = help::TOP)]
-pub(crate) struct Cli {
-    #[command(subcommand)]
-    pub(crate) command: Command,
-}
-
-#[derive(Subcommand)]
-pub(crate) enum Command {
-    /// Review one change; without options, the branch and uncommitted work against the default branch
-    #[command(after_help = help::REVIEW)]
-    Review(ReviewArgs),
-    /// Replay merged history through the rules, to see what they would have said
-    #[command(after_help = help::DRY_RUN)]
-    DryRun(DryRunArgs),
-    /// Find the judge's thresholds from findings that are labelled real or false
-    Calibrate(crate::calibrate::CalibrateArgs),
-    /// Review commits with known defects, to compare configs by what they find and cost
-    Eval(crate::eval::EvalArgs),
-    /// Check the config, keys, models and folders, and say what to mend
-    Doctor(crate::doctor::DoctorArgs),
-    /// Write a first .werkrevisor.toml for the repository
-    #[command(after_help = help::INIT)]
-    Init(RepoArg),
-    /// Check or show the config
-    #[command(subcommand, after_help = help::CONFIG)]
-    Config(ConfigCommand),
-    /// Explain a reason code, or list all
-    #[command(after_help = help::EXPLAIN)]
-    Explain(ExplainArgs),
-    /// Print the completion script for a shell
-    #[command(after_help = help::COMPLETIONS)]
-    Completions {
-        /// The shell that is to load it
-        shell: clap_complete::Shell,
-    },
-}
-
-#[derive(Subcommand)]
-pub(crate) enum ConfigCommand {
-    /// Report mistakes, and path patterns that match no file
-    #[command(after_help = help::CHECK)]
-    Check(ConfigFiles),
-    /// Print every key with its value and the layer that it comes from
-    #[command(after_help = help::SHOW)]
-    Show(ConfigFiles),
-    /// Print the JSON schema, for editors
-    #[command(after_help = help::SCHEMA)]
-    Schema,
-}
-
-/// The options that are only for a change on this machine.
-const LOCAL: [&str; 6] = ["repo", "base", "head", "diff", "staged", "rules_only"];
-
-#[derive(Args)]
-pub(crate) struct ReviewArgs {
-    #[command(flatten)]
-    pub(crate) repo: RepoArg,
-    /// What the change would merge into; its .werkrevisor.toml governs [default: the default branch]
-    #[arg(long, value_name = "REV")]
-    pub(crate) base: Option<String>,
-    /// The end of the change [default: HEAD with uncommitted work]
-    #[arg(long, value_name = "REV")]
-    pub(crate) head: Option<String>,
-    /// Review a unified or git diff instead; - is standard input
-    #[arg(long, value_name = "FILE", conflicts_with = "head")]
-    pub(crate) diff: Option<PathBuf>,
-    /// Review what is staged instead, against HEAD and under its .werkrevisor.toml
-    #[arg(long, conflicts_with_all = ["base", "head", "diff"])]
-    pub(crate) staged: bool,
-    /// Call no model, run no check and record no usage, whatever the config says
-    #[arg(long, conflicts_with = "print_prompt")]
-    pub(crate) rules_only: bool,
-    /// Review a pull request on a forge instead [without URL: that of the CI job]
-    #[arg(long, value_name = "URL", num_args = 0..=1, default_missing_value = "", conflicts_with_all = LOCAL)]
-    pub(crate) pr: Option<String>,
-    /// Act on the pull request: comment, set statuses, and approve and merge where the config allows
-    #[arg(long, conflicts_with_all = LOCAL, conflicts_with = "print_prompt")]
-    pub(crate) publish: bool,
-    /// Decide the gate again from the remembered result; only a command leads to a review
-    #[arg(long, conflicts_with_all = LOCAL)]
-    pub(crate) gate_only: bool,
-    #[command(flatten)]
-    pub(crate) config: ConfigArg,
-    /// The format of the report
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    pub(crate) format: Format,
-    /// Exit with 1 from this colour on
-    #[arg(long, value_enum, value_name = "COLOUR", ignore_case = true, default_value_t = FailOn::Orange)]
-    pub(crate) fail_on: FailOn,
-    /// Append the verdict to this file too, as a line such as GREEN
-    #[arg(long, value_name = "FILE", conflicts_with = "print_prompt")]
-    pub(crate) verdict_file: Option<PathBuf>,
-    /// Print what the review model would be sent, and call nothing
-    #[arg(long)]
-    pub(crate) print_prompt: bool,
-}
 
 #[derive(Args)]
 pub(crate) struct DryRunArgs {
@@ -194,4 +93,51 @@ pub(crate) enum FailOn {
     Orange,
     Red,
     Never,
+}
+
+/// The options that are only for a change on this machine.
+const LOCAL: [&str; 6] = ["repo", "base", "head", "diff", "staged", "rules_only"];
+
+#[derive(Args)]
+pub(crate) struct ReviewArgs {
+    #[command(flatten)]
+    pub(crate) repo: RepoArg,
+    /// What the change would merge into; its .werkrevisor.toml governs [default: the default branch]
+    #[arg(long, value_name = "REV")]
+    pub(crate) base: Option<String>,
+    /// The end of the change [default: HEAD with uncommitted work]
+    #[arg(long, value_name = "REV")]
+    pub(crate) head: Option<String>,
+    /// Review a unified or git diff instead; - is standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "head")]
+    pub(crate) diff: Option<PathBuf>,
+    /// Review what is staged instead, against HEAD and under its .werkrevisor.toml
+    #[arg(long, conflicts_with_all = ["base", "head", "diff"])]
+    pub(crate) staged: bool,
+    /// Call no model, run no check and record no usage, whatever the config says
+    #[arg(long, conflicts_with = "print_prompt")]
+    pub(crate) rules_only: bool,
+    /// Review a pull request on a forge instead [without URL: that of the CI job]
+    #[arg(long, value_name = "URL", num_args = 0..=1, default_missing_value = "", conflicts_with_all = LOCAL)]
+    pub(crate) pr: Option<String>,
+    /// Act on the pull request: comment, set statuses, and approve and merge where the config allows
+    #[arg(long, conflicts_with_all = LOCAL, conflicts_with = "print_prompt")]
+    pub(crate) publish: bool,
+    /// Decide the gate again from the remembered result; only a command leads to a review
+    #[arg(long, conflicts_with_all = LOCAL)]
+    pub(crate) gate_only: bool,
+    #[command(flatten)]
+    pub(crate) config: ConfigArg,
+    /// The format of the report
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub(crate) format: Format,
+    /// Exit with 1 from this colour on
+    #[arg(long, value_enum, value_name = "COLOUR", ignore_case = true, default_value_t = FailOn::Orange)]
+    pub(crate) fail_on: FailOn,
+    /// Append the verdict to this file too, as a line such as GREEN
+    #[arg(long, value_name = "FILE", conflicts_with = "print_prompt")]
+    pub(crate) verdict_file: Option<PathBuf>,
+    /// Print what the review model would be sent, and call nothing
+    #[arg(long)]
+    pub(crate) print_prompt: bool,
 }

@@ -1,13 +1,15 @@
 //! `werkrevisor calibrate`
 
+mod labels;
+mod report;
+
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
-use werkrevisor_core::internal::calibration::{Calibration, Judgments, Labels};
-use werkrevisor_core::internal::render;
+use werkrevisor_host::calibration::{Calibration, Judgments};
 
 use crate::args::{ConfigArg, PageFormat};
 use crate::failure::Failure;
@@ -37,8 +39,8 @@ pub(crate) struct CalibrateArgs {
 }
 
 pub(crate) fn run(args: &CalibrateArgs) -> Result<ExitCode, Failure> {
-    let host = crate::host(args.config.path.as_deref())?;
-    let labels = list_file::read(&args.labels, Labels::parse)?;
+    let host = crate::runtime::host(args.config.path.as_deref())?;
+    let labels = list_file::read(&args.labels, labels::parse)?;
     let files = if args.usage.is_empty() {
         Vec::from_iter(host.config().usage.file.clone())
     } else {
@@ -56,7 +58,7 @@ pub(crate) fn run(args: &CalibrateArgs) -> Result<ExitCode, Failure> {
     }
     let calibration = Calibration::new(&judgments, &labels, &host.config().review);
     output::print_page(args.format, &calibration, |medium| {
-        render::calibration(&calibration, medium)
+        report::calibration(&calibration, medium)
     })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -8,7 +8,8 @@ use werkrevisor_core::internal::text::{count, printable};
 use werkrevisor_core::{RepoPath, Snapshot};
 use werkrevisor_host::{Host, repository_config};
 
-use crate::args::{ConfigCommand, ConfigFiles};
+use crate::args::ConfigFiles;
+use crate::commands::ConfigCommand;
 use crate::failure::Failure;
 use crate::output;
 
@@ -31,7 +32,7 @@ struct Layers {
 
 impl Layers {
     fn load(args: &ConfigFiles) -> Result<Self, Failure> {
-        let host = crate::host(args.config.path.as_deref())?;
+        let host = crate::runtime::host(args.config.path.as_deref())?;
         let Some(repository) = args.repo.open_if_any()? else {
             return Ok(Self { host, own: None, files: None });
         };
@@ -57,10 +58,13 @@ fn check(layers: &Layers) -> Result<(), Failure> {
             "There is no config, so the defaults hold. `werkrevisor init` writes one.".into(),
         );
     }
+    lines.extend(own.warnings.iter().map(|warning| format!("warning: {warning}")));
     if let Some(files) = &layers.files {
         lines.extend(layers.host.layers().dead_patterns(&own, files).iter().map(|dead| {
-            let file =
-                host_file.filter(|_| dead.origin != Origin::Repository).unwrap_or(REPOSITORY_FILE);
+            let file = match host_file {
+                Some(file) if dead.origin != Origin::Repository => file,
+                _ => REPOSITORY_FILE,
+            };
             let files = count(files.len(), "file");
             format!(
                 "warning: {file}:{}: {}: `{}` matches none of {files}",

@@ -1,9 +1,11 @@
 //! `werkrevisor doctor`
 
+mod report;
+
 use std::process::ExitCode;
 
 use clap::Args;
-use werkrevisor_core::internal::{Health, render};
+use werkrevisor_core::internal::Health;
 
 use crate::args::{ConfigFiles, PageFormat};
 use crate::failure::Failure;
@@ -35,12 +37,12 @@ pub(crate) struct DoctorArgs {
 }
 
 pub(crate) fn run(args: &DoctorArgs) -> Result<ExitCode, Failure> {
-    let host = crate::host(args.files.config.path.as_deref())?;
+    let host = crate::runtime::host(args.files.config.path.as_deref())?;
     let repository = args.files.repo.open_if_any()?;
     let progress = output::spinner("asking the models and the forges".into());
-    let checkup = crate::block_on(host.doctor(repository.as_ref(), &args.url))??;
+    let checkup = crate::runtime::block_on(host.doctor(repository.as_ref(), &args.url))??;
     progress.finish_and_clear();
 
-    output::print_page(args.format, &checkup, |medium| render::checkup(&checkup, medium))?;
+    output::print_page(args.format, &checkup, |medium| report::checkup(&checkup, medium))?;
     Ok(ExitCode::from(u8::from(checkup.status == Health::Failed)))
 }

@@ -1,13 +1,15 @@
 //! `werkrevisor dry-run`
 
+mod report;
+mod summary;
+
 use std::num::NonZero;
 use std::process::ExitCode;
 use std::sync::Mutex;
 use std::{panic, thread};
 
+use summary::{DryRun, Footprint, Replayed, Skipped, Titled};
 use werkrevisor_core::Reviewer;
-use werkrevisor_core::internal::dry_run::{DryRun, Footprint, Replayed, Skipped, Titled};
-use werkrevisor_core::internal::render;
 use werkrevisor_forge::{Commit, Replayer};
 use werkrevisor_host::Host;
 
@@ -21,8 +23,8 @@ const BATCH: usize = 8;
 type Replay = Result<Replayed, Skipped>;
 
 pub(crate) fn run(args: &DryRunArgs) -> Result<ExitCode, Failure> {
-    let host = crate::host(args.config.path.as_deref())?;
-    let other = args.compare.as_deref().map(|path| crate::host(Some(path))).transpose()?;
+    let host = crate::runtime::host(args.config.path.as_deref())?;
+    let other = args.compare.as_deref().map(|path| crate::runtime::host(Some(path))).transpose()?;
     let repository = args.repo.open()?;
     let name = repository.name();
     let reviewer_of = |host: Host| host.for_repository(name.as_deref()).rules();
@@ -61,7 +63,7 @@ pub(crate) fn run(args: &DryRunArgs) -> Result<ExitCode, Failure> {
         }
     }
     let run = DryRun::new(replayed, skipped);
-    output::print_page(args.format, &run, |medium| render::dry_run(&run, medium))?;
+    output::print_page(args.format, &run, |medium| report::dry_run(&run, medium))?;
     Ok(ExitCode::SUCCESS)
 }
 

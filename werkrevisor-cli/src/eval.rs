@@ -1,24 +1,27 @@
 //! `werkrevisor eval`
 
 mod commits;
+mod defects;
+mod report;
+mod scoring;
 mod trials;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
+use commits::{Clones, Listed};
+use trials::{Candidate, try_prompts};
 use werkrevisor_core::internal::config::Select;
-use werkrevisor_core::internal::evaluation::{Case, Defect, Evaluation, SkippedCase, Trial};
-use werkrevisor_core::internal::render;
 use werkrevisor_core::{ModelReview, Usd};
 use werkrevisor_forge::Comparison;
 use werkrevisor_host::Host;
 
 use crate::args::{PageFormat, RepoArg};
+use crate::eval::defects::Defect;
+use crate::eval::scoring::{Case, Evaluation, SkippedCase, Trial};
 use crate::failure::Failure;
 use crate::{list_file, output};
-use commits::{Clones, Listed};
-use trials::{Candidate, try_prompts};
 
 const HELP: &str = "\
 The list's header names the columns repo, introducing_commit, path, first_line and last_line,
@@ -56,8 +59,10 @@ pub(crate) struct EvalArgs {
 
 pub(crate) fn run(args: &EvalArgs) -> Result<ExitCode, Failure> {
     let hosts = match args.config.as_slice() {
-        [] => vec![crate::host(None)?],
-        paths => paths.iter().map(|path| crate::host(Some(path))).collect::<Result<_, _>>()?,
+        [] => vec![crate::runtime::host(None)?],
+        paths => {
+            paths.iter().map(|path| crate::runtime::host(Some(path))).collect::<Result<_, _>>()?
+        }
     };
     let defects = list_file::read(&args.defects, Defect::parse_list)?;
     let clones = match &args.repos {
@@ -74,7 +79,7 @@ pub(crate) fn run(args: &EvalArgs) -> Result<ExitCode, Failure> {
             );
         }
         let report = plan.carry_out(|host, _| Ok(host.rules()), try_prompts)?;
-        output::print_page(args.format, &report, |it| render::prompt_evaluation(&report, it))?;
+        output::print_page(args.format, &report, |it| report::prompt_evaluation(&report, it))?;
         return Ok(ExitCode::from(if report.commits.is_empty() { 2 } else { 0 }));
     }
     let mut spent = Usd::ZERO;
@@ -83,7 +88,7 @@ pub(crate) fn run(args: &EvalArgs) -> Result<ExitCode, Failure> {
         spent = spent + trial.cost_usd;
         Ok(trial)
     })?;
-    output::print_page(args.format, &report, |medium| render::evaluation(&report, medium))?;
+    output::print_page(args.format, &report, |medium| report::evaluation(&report, medium))?;
     let mut trials = report.commits.iter().flat_map(|case| &case.trials);
     let has_failed = trials.any(|trial| trial.model_review == ModelReview::Incomplete);
     Ok(ExitCode::from(if report.commits.is_empty() { 2 } else { 3 * u8::from(has_failed) }))

@@ -1,8 +1,8 @@
 //! `werkrevisor explain`
 
-use std::process::ExitCode;
+mod report;
 
-use werkrevisor_core::internal::render;
+use std::process::ExitCode;
 
 use crate::args::ExplainArgs;
 use crate::failure::Failure;
@@ -11,7 +11,7 @@ use crate::output;
 pub(crate) fn run(args: &ExplainArgs) -> Result<ExitCode, Failure> {
     let codes = werkrevisor_rules::reason_codes();
     let Some(name) = &args.code else {
-        output::print_page(args.format, &codes, |medium| render::reason_reference(&codes, medium))?;
+        output::print_page(args.format, &codes, |medium| report::reason_reference(&codes, medium))?;
         return Ok(ExitCode::SUCCESS);
     };
     let name = name.to_lowercase().replace('-', "_");
@@ -25,6 +25,6 @@ pub(crate) fn run(args: &ExplainArgs) -> Result<ExitCode, Failure> {
             nearest.unwrap_or_default()
         )));
     };
-    output::print_page(args.format, code, |medium| render::explanation(code, medium))?;
+    output::print_page(args.format, code, |medium| report::explanation(code, medium))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -6,9 +6,9 @@ use std::process::ExitCode;
 
 use werkrevisor_core::DiffError;
 use werkrevisor_core::config::ConfigError;
-use werkrevisor_core::internal::forge::ForgeError;
-use werkrevisor_core::internal::gate::GateError;
 use werkrevisor_forge::GitError;
+use werkrevisor_gate::GateError;
+use werkrevisor_gate::forge::ForgeError;
 use werkrevisor_host::{HostError, SetupError};
 
 /// Wrong usage, config or input, or a forge that failed.
@@ -47,8 +47,7 @@ impl Failure {
         move |error| Self::Read { path: path.to_owned(), error }
     }
 
-    pub(crate) fn report(&self) -> ExitCode {
-        crate::output::to_stderr("error", &self.to_string());
+    pub(crate) fn exit_code(&self) -> ExitCode {
         let is_unfinished =
             matches!(self, Self::Unfinished(_) | Self::Forge(ForgeError::Unavailable(_)));
         ExitCode::from(if is_unfinished { 3 } else { 2 })

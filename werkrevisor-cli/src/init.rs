@@ -1,11 +1,14 @@
 //! `werkrevisor init`
 
+mod starter;
+
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
+use starter::starter;
 use werkrevisor_core::Snapshot;
-use werkrevisor_core::internal::config::{REPOSITORY_FILE, starter};
+use werkrevisor_core::internal::config::REPOSITORY_FILE;
 
 use crate::args::RepoArg;
 use crate::failure::Failure;

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use werkrevisor_core::internal::ListError;
-
 use crate::failure::Failure;
 use crate::input::read_file;
+use crate::sheet::ListError;
 
 const MAX_MEBIBYTES: usize = 16;
 

@@ -6,10 +6,11 @@ use std::time::Duration;
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use werkrevisor_core::internal::render::{Medium, Palette, json_document};
+use werkrevisor_core::internal::render::{Palette, json_document};
 
 use crate::args::PageFormat;
 use crate::failure::Failure;
+use crate::page::Medium;
 
 /// Colours only on a terminal, and not with `NO_COLOR`.
 pub(crate) fn palette() -> Palette {

@@ -1,15 +1,18 @@
 //! `werkrevisor review --pr URL`, and the same for the pull request of a CI job.
 
+mod report;
+
 use std::process::ExitCode;
 
-use werkrevisor_core::internal::forge::ForgeError;
-use werkrevisor_core::internal::gate::{GateError, Trigger};
-use werkrevisor_core::internal::render;
+use werkrevisor_gate::forge::ForgeError;
+use werkrevisor_gate::{GateError, Trigger};
 use werkrevisor_host::{Host, PullRequests};
 
 use crate::args::{Format, ReviewArgs};
 use crate::failure::Failure;
-use crate::{block_on, output, review};
+use crate::output;
+use crate::report::{exit_code, print, print_prompts};
+use crate::runtime::block_on;
 
 pub(crate) fn run(args: &ReviewArgs, host: &Host) -> Result<ExitCode, Failure> {
     let url = args.pr.as_deref().filter(|url| !url.is_empty());
@@ -24,7 +27,7 @@ pub(crate) fn run(args: &ReviewArgs, host: &Host) -> Result<ExitCode, Failure> {
         let mut worst = 0;
         for number in numbers {
             if args.print_prompt {
-                review::print_prompts(&pull_requests.screen(number).await?)?;
+                print_prompts(&pull_requests.screen(number).await?)?;
             } else {
                 worst = worst.max(gate(args, &pull_requests, number).await?);
             }
@@ -43,12 +46,16 @@ async fn gate(args: &ReviewArgs, pull_requests: &PullRequests, number: u64) -> R
 
     run.warnings.iter().for_each(|warning| output::warn(warning));
     if let Some(review) = &run.review {
-        review::print(review, args)?;
+        print(review, args)?;
         // Only the text report has room for the plan; the other formats stay what they are.
         if args.format == Format::Text {
-            output::print(&render::gate_run(&run, args.publish, output::palette()))?
+            output::print(&report::gate_run(&run, args.publish, output::palette()))?
         } else {
-            output::note(&render::gate_run(&run, args.publish, render::Palette::Plain))
+            output::note(&report::gate_run(
+                &run,
+                args.publish,
+                werkrevisor_core::render::Palette::Plain,
+            ))
         }
     }
     if let Some(usage) = usage {
@@ -57,8 +64,6 @@ async fn gate(args: &ReviewArgs, pull_requests: &PullRequests, number: u64) -> R
     match (run.failure, &run.review) {
         (Some(GateError::Forge(error @ ForgeError::Refused(_))), None) => Err(error.into()),
         (Some(failure), _) => Err(Failure::Unfinished(failure)),
-        (None, review) => {
-            Ok(review.as_ref().map_or(0, |review| review::exit_code(review, args.fail_on)))
-        }
+        (None, review) => Ok(review.as_ref().map_or(0, |review| exit_code(review, args.fail_on))),
     }
 }

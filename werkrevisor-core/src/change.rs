@@ -1,16 +1,19 @@
 //! What a pull request changes: files, hunks and lines.
 
+mod diff;
 mod file;
 mod hunk;
+mod kind;
 mod path;
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
+pub use diff::DiffError;
 pub use file::{BinaryFormat, Content, FileChange, FileMode, FileStatus};
 pub use hunk::{Hunk, Line, LineEnding, LineKind};
+pub use kind::Kind;
 pub use path::RepoPath;
+use serde::{Deserialize, Serialize};
 
 /// The change under review: everything between the merge base and the head.
 ///

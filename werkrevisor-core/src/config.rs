@@ -4,26 +4,24 @@
 //! A [`Config`] shows the sections that a repository may set. The host-only ones are written as
 //! TOML like all others, but their Rust types are no API.
 
-mod advice;
 mod assistants;
 mod checks;
 mod documents;
 mod error;
 mod gate;
 mod inspect;
+mod kinds;
 mod layer;
 mod layers;
 mod models;
+pub(crate) mod paths;
 mod policy;
 mod server;
 mod spending;
-mod starter;
+mod used_models;
 mod values;
 
 use std::path::{Path, PathBuf};
-
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 pub use checks::{Checks, HostPattern, SmokePlan, SmokeRequest};
 pub use documents::{PrDocs, Writing};
@@ -31,20 +29,21 @@ pub use error::ConfigError;
 pub(crate) use internal::*;
 pub use layers::HostConfig;
 pub use policy::{ChangeKinds, Paths, ReviewPolicy, Size};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// What only [`crate::internal`] shows.
 pub(crate) mod internal {
-    pub use super::advice::{ModelApi, UsedModel};
     pub use super::assistants::{Classifier, Excerpt, JudgeProvider, Select};
     pub use super::checks::Sandboxing;
     pub use super::gate::{ForgeAccess, ForgeKind, GatePolicy, MergeMethod, PathReviewers};
-    pub use super::inspect::{DeadPattern, Origin, Setting, schema};
-    pub use super::layer::StrayKey;
+    pub use super::inspect::{DeadPattern, Setting, schema};
+    pub use super::layer::{Origin, StrayKey};
     pub use super::layers::RepositoryConfig;
     pub use super::models::{Engine, Llm, Mode, Provider};
     pub use super::server::Serving;
     pub use super::spending::{Budget, Caching, Recording};
-    pub use super::starter::starter;
+    pub use super::used_models::{ModelApi, UsedModel};
     pub use super::values::*;
 
     /// A larger config is refused.

@@ -2,22 +2,21 @@
 //!
 //! Those crates depend on exactly the same version of this one.
 
-pub use crate::cache::{Cache, CacheKey};
-pub use crate::checkup::*;
-pub use crate::paths::Glob;
-pub use crate::record::UsageRecord;
-pub use crate::sheet::ListError;
+mod diagnosis;
 
-/// Opens private modules of the crate's root here, under their own names.
-macro_rules! share {
-    ($($module:ident),*) => {$(
-        pub mod $module {
-            pub use crate::$module::*;
-        }
-    )*};
+pub use diagnosis::{Diagnosis, Health};
+
+pub use crate::config::paths::Glob;
+
+/// The codes of the reasons that the pipeline itself gives.
+pub mod codes {
+    pub use crate::verdict::codes::*;
 }
 
-share!(calibration, codes, dry_run, evaluation, forge, gate, text);
+/// Escaping, comparing and shortening text.
+pub mod text {
+    pub use crate::text::*;
+}
 
 /// The public module, with the host-only sections and the means to inspect a config.
 pub mod config {
@@ -25,7 +24,7 @@ pub mod config {
     pub use crate::config::*;
 }
 
-/// The public module, with the pages of the other commands and the parts of a report.
+/// The public module, with the parts that its reports are made of.
 pub mod render {
     pub use crate::render::internal::*;
     pub use crate::render::*;

@@ -41,41 +41,16 @@ macro_rules! example_reviewer {
 }
 use example_reviewer;
 
-mod assess;
-mod cache;
-mod calibration;
 mod change;
 pub mod checks;
-mod checkup;
-mod codes;
 pub mod config;
-mod diff;
-mod dry_run;
-mod evaluation;
-mod finding;
-mod forge;
-mod gate;
 #[doc(hidden)]
 pub mod internal;
-mod judge;
-mod judging;
-mod kind;
-mod masked;
-mod meter;
 mod model;
-mod money;
-mod paths;
-mod place;
-mod reason;
-mod record;
-mod redact;
 pub mod render;
-mod review;
 mod reviewer;
-mod rule;
-mod sheet;
+mod rules;
 mod source;
-mod subject;
 #[cfg(any(test, feature = "testing"))]
 #[doc(hidden)]
 pub mod testing;
@@ -85,29 +60,23 @@ mod verdict;
 
 pub use async_trait::async_trait;
 pub use change::{
-    BinaryFormat, Change, CommitChange, CommitId, Content, FileChange, FileMode, FileStatus,
-    History, HistoryGap, Hunk, InputLimit, Line, LineEnding, LineKind, RepoPath, Side,
+    BinaryFormat, Change, CommitChange, CommitId, Content, DiffError, FileChange, FileMode,
+    FileStatus, History, HistoryGap, Hunk, InputLimit, Kind, Line, LineEnding, LineKind, RepoPath,
+    Side,
 };
-use checkup::{Checkup, Diagnosis, Health};
-pub use diff::DiffError;
-pub use finding::{Claim, Finding, FindingSource, Judgment, Severity};
-pub use judge::{DocumentCase, DocumentRating, FindingCase, Judge};
-pub use kind::Kind;
-pub use meter::{Admission, Ledger, LedgerError, Meter, Spent};
+pub use config::paths::PathList;
 pub use model::{
-    CallFailure, ModelAnswer, ModelClient, ModelFinding, ModelReport, Recommendation, Reduction,
-    ReviewRequest, Seen,
+    Admission, CallFailure, DocumentCase, DocumentRating, FindingCase, Judge, Ledger, LedgerError,
+    Meter, ModelAnswer, ModelClient, ModelFinding, ModelReport, Reduction, ReviewRequest, Spent,
 };
-pub use money::{InvalidAmount, Usd};
-use paths::Glob;
-pub use paths::PathList;
-pub use reason::{Reason, ReasonCode};
-use record::UsageRecord;
-pub use redact::{Redacted, Redactor};
-pub use review::{Execution, ModelReview, Review, ReviewedFile};
 pub use reviewer::{Reviewer, Screening};
-pub use rule::{Note, Outcome, Rule};
-pub use source::{DiffOnly, MAX_FILE_BYTES, ReadError, Snapshot, Source, TreeFile};
-pub use subject::{File, Subject};
-pub use usage::{Call, Purpose, Usage};
-pub use verdict::Verdict;
+pub use rules::{File, Note, Outcome, Rule, Subject};
+pub use source::{
+    DiffOnly, MAX_FILE_BYTES, ReadError, Redacted, Redactor, Snapshot, Source, TreeFile,
+};
+pub use usage::{Call, InvalidAmount, Purpose, Usage, Usd};
+use verdict::codes;
+pub use verdict::{
+    Claim, Execution, Finding, FindingSource, Judgment, ModelReview, Reason, ReasonCode,
+    Recommendation, Review, ReviewedFile, Seen, Severity, Verdict,
+};

@@ -1,16 +1,21 @@
-//! The port of the review model.
+//! The ports of the review model and the judge, and what their calls cost.
+
+mod judge;
+mod masked;
+mod meter;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
+pub use judge::{DocumentCase, DocumentRating, FindingCase, Judge};
+pub(crate) use masked::{Masked, mask_quoted_lines};
+pub use meter::{Admission, Ledger, LedgerError, Meter, Spent};
 
 use crate::checks::{CheckReport, Probe, Remark};
-use crate::masked::Masked;
-use crate::redact::redact_in_place;
+use crate::source::Files;
 use crate::{
-    DiffOnly, FileChange, Finding, MAX_FILE_BYTES, Meter, Note, ReadError, Redactor, RepoPath,
+    DiffOnly, FileChange, Finding, Note, ReadError, Recommendation, Redactor, RepoPath, Seen,
     Severity, Side, Snapshot, Source, Subject,
 };
 
@@ -91,6 +96,7 @@ pub struct ReviewRequest<'a> {
     pub redactor: &'a dyn Redactor,
     /// Every call is recorded here.
     pub meter: &'a Meter,
+    pub(crate) files: &'a Files,
     pub(crate) masked: &'a OnceLock<Masked>,
 }
 
@@ -106,17 +112,20 @@ impl<'a> ReviewRequest<'a> {
     ///
     /// The [readable source](Self::readable_source) does not have it.
     pub fn redacted_head(&self, path: &RepoPath) -> Result<String, ReadError> {
-        // Masking the diff has read and searched most changed files already.
-        if let Some(text) = self.masked().take_head(path).filter(|_| !self.holds_secret) {
-            return Ok(text);
+        self.redacted_text(Snapshot::Head, path)
+    }
+
+    /// The same for any snapshot.
+    #[doc(hidden)]
+    pub fn redacted_text(&self, snapshot: Snapshot, path: &RepoPath) -> Result<String, ReadError> {
+        if self.holds_secret {
+            return Err(ReadError::NoRepository);
         }
-        let mut text = self.readable_source().read_one(Snapshot::Head, path, MAX_FILE_BYTES)?;
-        redact_in_place(&mut text, self.redactor);
-        Ok(text)
+        self.files.text(snapshot, path).map(|text| self.files.redacted(&text))
     }
 
     pub(crate) fn masked(&self) -> &'a Masked {
-        self.masked.get_or_init(|| Masked::new(self.subject, &**self.source, self.redactor))
+        self.masked.get_or_init(|| Masked::new(self.subject, self.files))
     }
 
     /// The source of whole files for a model or judge. With a secret in the diff it has none.
@@ -172,23 +181,6 @@ pub enum CallFailure {
     OverBudget(String),
 }
 
-/// What the model got of a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Seen {
-    /// The diff and the whole file.
-    Full,
-    /// The diff and more of the file.
-    Excerpt,
-    /// The diff.
-    Diff,
-    /// Nothing, and the file needs no review.
-    Exempt,
-    /// Not all of its diff.
-    Unseen,
-}
-
 /// One complete answer of the review model.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -201,20 +193,6 @@ pub struct ModelAnswer {
     pub security_concern: Option<String>,
     /// Its advice.
     pub recommendation: Recommendation,
-}
-
-/// The model's advice on merging. A later variant is more cautious.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Recommendation {
-    /// Nothing stands against it.
-    #[default]
-    SafeToMerge,
-    /// A human might look first.
-    MergeWithCaution,
-    /// Not as it is.
-    ChangesRequired,
 }
 
 /// A defect as the model states it. Nothing in it has been checked.

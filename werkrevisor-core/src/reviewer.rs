@@ -1,7 +1,10 @@
 //! The pipeline: rules, then the checks beside the model and its judge, then the verdict.
 
+mod assess;
 mod checking;
 mod coverage;
+mod judging;
+mod place;
 mod screening;
 
 use std::cmp::Reverse;
@@ -9,17 +12,16 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures_util::future::join;
-
+use place::Placer;
 pub use screening::Screening;
 
 use crate::checks::{CheckRule, CheckRunner};
 use crate::config::HostConfig;
-use crate::masked::mask_quoted_lines;
-use crate::place::Placer;
-use crate::redact::WithOwnSecrets;
+use crate::model::mask_quoted_lines;
+use crate::source::{Files, WithOwnSecrets};
 use crate::{
     Change, DiffError, DiffOnly, Execution, File, Judge, ModelClient, ModelReview, Outcome,
-    ReasonCode, Redactor, Review, Rule, Side, Source, Subject, assess, codes, judging,
+    ReasonCode, Redactor, Review, Rule, Side, Source, Subject, codes,
 };
 
 /// Reviews the changes of one repository.
@@ -144,9 +146,10 @@ impl Reviewer {
     /// Runs the rules. This is the synchronous first half of a review.
     pub fn screen(&self, change: Change, source: Arc<dyn Source>) -> Screening {
         let mut subject = Subject::new(change, &self.host, &*source);
+        let files = Files::new(source, self.redactor.clone());
         for side in [Side::Old, Side::New] {
             let needed = |file: File<'_>| self.rules.iter().any(|rule| rule.needs(file, side));
-            subject.load_texts(side, &*source, needed);
+            subject.load_texts(side, &files, needed);
         }
         let mut outcome = Outcome::default();
         if let Some(limit) = subject.change().exceeded {
@@ -158,16 +161,19 @@ impl Reviewer {
             rule.check(&subject, &mut outcome);
         }
         if outcome.holds_secret {
-            mask_quoted_lines(&mut outcome.reasons, subject.change(), &*source, &*self.redactor);
+            mask_quoted_lines(&mut outcome.reasons, subject.change(), &files);
         }
-        Screening::new(subject, source, self.redactor.clone(), outcome)
+        Screening::new(subject, files, outcome)
     }
 
     /// Has the checks run and the model review a screened change, as far as there are any and the
     /// rules do not block the change.
     pub async fn complete(&self, screening: Screening) -> Review {
         let checking = async {
-            let runner = self.checks.as_deref().filter(|_| screening.is_worth_running())?;
+            if !screening.is_worth_running() {
+                return None;
+            }
+            let runner = self.checks.as_deref()?;
             let (model, request) = (self.model.as_deref(), screening.request());
             Some(checking::run(runner, &self.check_rules, model, &request).await)
         };
@@ -200,13 +206,13 @@ impl Reviewer {
         let stated = report.answers.iter_mut().flat_map(|answer| answer.findings.drain(..));
         let mut findings: Vec<_> = stated.map(|finding| placer.place(finding)).collect();
         findings.sort_by_key(|finding| Reverse(finding.severity));
-        match self.judge.as_deref().filter(|_| !report.answers.is_empty()) {
-            None => assess::colour_by_severity(&mut findings, &request.subject.config().review),
-            Some(judge) => {
+        match self.judge.as_deref() {
+            Some(judge) if !report.answers.is_empty() => {
                 let of_findings = judging::findings(judge, &request, &mut placer, &mut findings);
                 let (a, b) = join(of_findings, judging::documents(judge, &request)).await;
                 coverage::add_once(&mut draft.reasons, a.into_iter().chain(b));
             }
+            _ => assess::colour_by_severity(&mut findings, &request.subject.config().review),
         }
         draft.reasons.splice(0..0, findings.iter().map(assess::finding_reason));
         draft.findings = findings;

@@ -1,6 +1,13 @@
 //! The port through which a review reads whole files.
 
+mod files;
+mod redact;
+
 use std::ops::ControlFlow;
+
+pub(crate) use files::{Files, Text};
+pub use redact::{Redacted, Redactor};
+pub(crate) use redact::{WithOwnSecrets, redact_in_place};
 
 use crate::{FileMode, RepoPath, Side};
 
@@ -53,7 +60,7 @@ pub enum ReadError {
 }
 
 /// What stands for a path that [`Source::read`] returned nothing for.
-pub(crate) fn unanswered() -> Result<String, ReadError> {
+fn unanswered() -> Result<String, ReadError> {
     Err(ReadError::Failed("the source must return one result for each path".into()))
 }
 
@@ -108,6 +115,17 @@ pub trait Source: Send + Sync {
         max_bytes: usize,
     ) -> Result<String, ReadError> {
         self.read(snapshot, &[path], max_bytes).pop().unwrap_or_else(unanswered)
+    }
+
+    /// The bytes of one regular file, for a reader that decodes them itself.
+    #[doc(hidden)]
+    fn read_bytes(
+        &self,
+        snapshot: Snapshot,
+        path: &RepoPath,
+        max_bytes: usize,
+    ) -> Result<Vec<u8>, ReadError> {
+        self.read_one(snapshot, path, max_bytes).map(String::into_bytes)
     }
 
     /// Shows `visit` each entry of `snapshot` with its exact bytes, until it breaks.

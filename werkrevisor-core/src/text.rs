@@ -5,7 +5,7 @@ mod decoding;
 mod escaping;
 mod wording;
 
-pub use comparing::{digest, hex, nearest, squeeze};
-pub use decoding::{decode, is_binary, without_byte_order_mark};
-pub use escaping::{inert_json, is_hidden, is_unprintable, percent_encoded, printable};
+pub use comparing::{digest, nearest, squeeze};
+pub use decoding::{UNDECODED, decode, decode_file, is_binary, is_undecoded};
+pub use escaping::{URL_PART, inert_json, is_hidden, is_unprintable, percent_encoded, printable};
 pub use wording::{count, gist, shorten};

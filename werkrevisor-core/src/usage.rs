@@ -1,8 +1,9 @@
 //! What a review spent.
 
-use serde::{Deserialize, Serialize};
+mod money;
 
-use crate::Usd;
+pub use money::{InvalidAmount, Usd};
+use serde::{Deserialize, Serialize};
 
 /// The calls of one review and their cost.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,8 +1,19 @@
+//! The result of a review: its colour, and the reasons, findings and reports behind it.
+
+pub(crate) mod check_report;
+pub(crate) mod codes;
+mod finding;
+mod lift;
+mod reason;
+mod review;
+
 use std::fmt;
 
+pub use finding::{Claim, Finding, FindingSource, Judgment, Severity};
+pub(crate) use lift::Lifts;
+pub use reason::{Reason, ReasonCode};
+pub use review::{Execution, ModelReview, Recommendation, Review, ReviewedFile, Seen};
 use serde::{Deserialize, Serialize};
-
-use crate::Reason;
 
 /// How certain it is that a change has a problem. A later variant is worse. There will be no other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

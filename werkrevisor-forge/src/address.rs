@@ -1,8 +1,8 @@
 //! From the address of a pull request's page to its forge, repository and number.
 
 use werkrevisor_core::internal::config::{BaseUrl, ForgeAccess, ForgeKind};
-use werkrevisor_core::internal::forge::ForgeError;
 use werkrevisor_core::internal::text;
+use werkrevisor_gate::forge::ForgeError;
 
 const PUBLIC: [(ForgeKind, &str); 2] =
     [(ForgeKind::GitHub, "https://github.com"), (ForgeKind::GitLab, "https://gitlab.com")];
@@ -41,9 +41,10 @@ impl Hosted {
         let public = public.filter(|usual| forges.iter().all(|access| access.url != usual.url));
         let candidates = forges.iter().cloned().chain(public).filter_map(|access| {
             let (start, rest) = url.split_at_checked(access.url.as_str().len())?;
-            let repository = rest
-                .strip_prefix('/')
-                .filter(|_| start.eq_ignore_ascii_case(access.url.as_str()))?;
+            let repository = rest.strip_prefix('/')?;
+            if !start.eq_ignore_ascii_case(access.url.as_str()) {
+                return None;
+            }
             Some(Self { repository: repository.trim_end_matches('/').to_owned(), access })
         });
         let candidates: Vec<_> = candidates.filter(Self::has_a_plain_name).collect();

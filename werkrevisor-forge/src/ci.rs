@@ -3,8 +3,8 @@
 use serde_json::Value;
 use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::{BaseUrl, Environment, ForgeAccess, ForgeKind};
-use werkrevisor_core::internal::forge::{Forge, ForgeError};
-use werkrevisor_core::internal::gate::Trigger;
+use werkrevisor_gate::Trigger;
+use werkrevisor_gate::forge::{Forge, ForgeError};
 
 use crate::address::Hosted;
 
@@ -53,12 +53,14 @@ impl Job {
         let is_gitea = var("GITEA_ACTIONS").or_else(|| var("FORGEJO_ACTIONS")).is_some();
         let mut access =
             ForgeAccess::usual(if is_gitea { ForgeKind::Gitea } else { ForgeKind::GitHub }, url);
-        access.api_url =
-            var("GITHUB_API_URL").filter(|_| !is_gitea).and_then(|url| url.try_into().ok());
+        if !is_gitea {
+            access.api_url = var("GITHUB_API_URL").and_then(|url| url.try_into().ok());
+        }
 
         let text = |pointer: &str| event.pointer(pointer).and_then(Value::as_str);
+        let issue = &event["issue"];
         let commented =
-            event["issue"]["number"].as_u64().filter(|_| !event["issue"]["pull_request"].is_null());
+            if issue["pull_request"].is_null() { None } else { issue["number"].as_u64() };
         // A job for `merge_group` itself runs the workflow of the queue's commit, which the pull
         // request can change. One that follows it through `workflow_run` does not.
         let (queue_branch, queue_commit) = match text("/workflow_run/event") {

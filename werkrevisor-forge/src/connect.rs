@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use werkrevisor_core::internal::config::{Environment, ForgeAccess, ForgeKind};
-use werkrevisor_core::internal::forge::{Forge, ForgeError, Mirror};
+use werkrevisor_gate::forge::{Forge, ForgeError, Mirror};
 
 use crate::address::Hosted;
 use crate::gitea::{self, Gitea};

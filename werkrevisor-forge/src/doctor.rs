@@ -1,8 +1,8 @@
 //! Checking the bot's rights and the branch protection, for `doctor`.
 
 use werkrevisor_core::internal::config::{Environment, ForgeAccess, HostConfig};
-use werkrevisor_core::internal::forge::ForgeError;
 use werkrevisor_core::internal::{Diagnosis, Health};
+use werkrevisor_gate::forge::ForgeError;
 
 use crate::address::Hosted;
 use crate::remote::Safeguards;
@@ -28,7 +28,8 @@ pub async fn doctor(
         }
     }
     let guesses = host.scopes().filter_map(|(name, _)| name).chain(checkout);
-    let guesses: Vec<_> = guesses.filter(|_| forges.len() == 1 && urls.is_empty()).collect();
+    let guesses: Vec<_> =
+        if forges.len() == 1 && urls.is_empty() { guesses.collect() } else { Vec::new() };
     for access in forges {
         let listed =
             access.repositories.iter().flat_map(|list| list.globs()).map(|glob| glob.as_str());

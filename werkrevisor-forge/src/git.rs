@@ -24,15 +24,14 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{env, fmt};
 
-use gix::ObjectId;
-use werkrevisor_core::{Change, CommitId, Source};
-
 pub use error::GitError;
 use error::{Stop, failed};
+use gix::ObjectId;
 pub use history::{Commit, Replayer};
 use objects::SharedObjects;
 use source::{Snapshots, Trees};
 use tree::Delta;
+use werkrevisor_core::{Change, CommitId, Source};
 use worktree::Work;
 
 /// Settings that take precedence over the user's.

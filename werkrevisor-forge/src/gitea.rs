@@ -12,9 +12,9 @@ use reqwest::{Method, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::OnceCell;
-use werkrevisor_core::internal::config::{Environment, ForgeAccess, ForgeKind};
-use werkrevisor_core::internal::forge::{
-    Action, Forge, ForgeError, Login, OpenPullRequest, PullRequest,
+use werkrevisor_core::internal::config::{Environment, ForgeAccess, Login};
+use werkrevisor_gate::forge::{
+    Action, Capabilities, Forge, ForgeError, OpenPullRequest, PullRequest,
 };
 
 use crate::http::{Api, Credential, Response, encoded};
@@ -111,8 +111,13 @@ impl Gitea {
 
 #[async_trait]
 impl Forge for Gitea {
-    fn kind(&self) -> ForgeKind {
-        ForgeKind::Gitea
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            has_error_status: true,
+            has_warning_status: true,
+            requires_every_status: false,
+            can_approve_twice: true,
+        }
     }
 
     async fn pull_request(&self, number: u64) -> Result<PullRequest, ForgeError> {

@@ -10,22 +10,22 @@ mod reading;
 mod safeguards;
 mod wire;
 
+use account::Account;
 use async_trait::async_trait;
 use jiff::Timestamp;
+pub(crate) use listing::writable_repositories;
 use reqwest::{Method, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::config::{Environment, ForgeAccess, ForgeKind};
-use werkrevisor_core::internal::forge::{
-    Action, Forge, ForgeError, Login, OpenPullRequest, PullRequest,
+use werkrevisor_core::internal::config::{Environment, ForgeAccess, Login};
+use werkrevisor_gate::forge::{
+    Action, Capabilities, Forge, ForgeError, OpenPullRequest, PullRequest,
 };
 
 use crate::http::{Api, MAX_PAGES, Response, encoded, too_long};
 use crate::remote::{GitAccess, Remote, Safeguards};
-use account::Account;
-pub(crate) use listing::writable_repositories;
 
 const HEADERS: [(&str, &str); 2] =
     [("accept", "application/vnd.github+json"), ("x-github-api-version", "2022-11-28")];
@@ -105,9 +105,9 @@ impl GitHub {
             let (credential, path) = (self.credential().await?, format!("{path}?{query}"));
             let page = self.api.send(&credential, Method::GET, &path, None).await?;
             let wants_more = read(&page)?;
-            match next_query(&page).filter(|_| wants_more) {
-                Some(next) => query = next.to_owned(),
-                None => return Ok(()),
+            match next_query(&page) {
+                Some(next) if wants_more => query = next.to_owned(),
+                _ => return Ok(()),
             }
         }
         Err(too_long(path))
@@ -120,8 +120,13 @@ impl GitHub {
 
 #[async_trait]
 impl Forge for GitHub {
-    fn kind(&self) -> ForgeKind {
-        ForgeKind::GitHub
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            has_error_status: true,
+            has_warning_status: false,
+            requires_every_status: false,
+            can_approve_twice: true,
+        }
     }
 
     async fn pull_request(&self, number: u64) -> Result<PullRequest, ForgeError> {

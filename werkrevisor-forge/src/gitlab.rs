@@ -15,9 +15,9 @@ use reqwest::{Method, StatusCode};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use tokio::sync::OnceCell;
-use werkrevisor_core::internal::config::{Environment, ForgeAccess, ForgeKind};
-use werkrevisor_core::internal::forge::{
-    Action, Forge, ForgeError, Login, OpenPullRequest, PullRequest,
+use werkrevisor_core::internal::config::{Environment, ForgeAccess, Login};
+use werkrevisor_gate::forge::{
+    Action, Capabilities, Forge, ForgeError, OpenPullRequest, PullRequest,
 };
 
 use crate::http::{Api, Credential, Response, encoded};
@@ -135,8 +135,13 @@ impl GitLab {
 
 #[async_trait]
 impl Forge for GitLab {
-    fn kind(&self) -> ForgeKind {
-        ForgeKind::GitLab
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            has_error_status: false,
+            has_warning_status: false,
+            requires_every_status: true,
+            can_approve_twice: false,
+        }
     }
 
     async fn pull_request(&self, number: u64) -> Result<PullRequest, ForgeError> {

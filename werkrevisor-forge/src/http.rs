@@ -8,8 +8,9 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use werkrevisor_core::internal::config::{BaseUrl, ForgeAccess};
-use werkrevisor_core::internal::forge::ForgeError;
+pub(crate) use werkrevisor_core::internal::text::percent_encoded as encoded;
 use werkrevisor_core::internal::text::{printable, shorten};
+use werkrevisor_gate::forge::ForgeError;
 use werkrevisor_http as http;
 
 const MAX_ATTEMPTS: u32 = 4;
@@ -242,9 +243,10 @@ impl Response {
             return None;
         }
         let until_reset = || {
-            let reset = self
-                .number("x-ratelimit-reset")
-                .filter(|_| self.number("x-ratelimit-remaining") == Some(0))?;
+            let reset = self.number("x-ratelimit-reset")?;
+            if self.number("x-ratelimit-remaining") != Some(0) {
+                return None;
+            }
             let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
             Some(Duration::from_secs(reset).saturating_sub(now) + backoff)
         };
@@ -260,11 +262,6 @@ impl Response {
             .or_else(until_reset)
             .or_else(unannounced)
     }
-}
-
-/// `text` as one segment of a path, or as a value in a query.
-pub(crate) fn encoded(text: &str) -> String {
-    werkrevisor_core::internal::text::percent_encoded(text.as_bytes(), b"")
 }
 
 /// The error for a list at `path` that has not ended after [`MAX_PAGES`].

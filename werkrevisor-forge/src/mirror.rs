@@ -12,14 +12,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use werkrevisor_core::internal::forge::{ForgeError, Lifecycle, Mirror, PullRequest};
-use werkrevisor_core::{Change, CommitId, Source};
-
-use crate::git::{GitError, Repository};
-use crate::remote::{GitAccess, Remote};
 use fetching::{Writer, remove_stale_locks};
 use keeping::Use;
 pub use keeping::prune_mirrors;
+use werkrevisor_core::{Change, CommitId, Source};
+use werkrevisor_gate::forge::{ForgeError, Lifecycle, Mirror, PullRequest};
+
+use crate::git::{GitError, Repository};
+use crate::remote::{GitAccess, Remote};
 
 /// A forge's API may know a head a moment before its git does.
 const WAITS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];
@@ -82,7 +82,8 @@ impl GitMirror {
 
     async fn job(&self, pull_request: &PullRequest) -> Result<Job, ForgeError> {
         let PullRequest { number, head, base_branch, recorded_base, lifecycle, .. } = pull_request;
-        let recorded_base = recorded_base.as_ref().filter(|_| *lifecycle != Lifecycle::Open);
+        let recorded_base =
+            if *lifecycle != Lifecycle::Open { recorded_base.as_ref() } else { None };
         if !recorded_base.into_iter().chain([head]).all(is_commit_id)
             || base_branch.contains([':', '*'])
         {

@@ -3,8 +3,8 @@
 use async_trait::async_trait;
 use secrecy::SecretString;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::config::{Environment, ForgeAccess};
-use werkrevisor_core::internal::forge::{Forge, ForgeError, Login};
+use werkrevisor_core::internal::config::{Environment, ForgeAccess, Login};
+use werkrevisor_gate::forge::{Forge, ForgeError};
 
 /// A repository on a forge.
 #[async_trait]

@@ -8,10 +8,8 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::config::ForgeKind;
-use werkrevisor_core::internal::forge::Login;
-use werkrevisor_core::internal::gate::Trigger;
-use werkrevisor_core::internal::text;
+use werkrevisor_core::internal::config::{ForgeKind, Login};
+use werkrevisor_gate::Trigger;
 
 use crate::mirror::is_commit_id;
 
@@ -50,7 +48,7 @@ pub fn read_delivery(
         return Err(WebhookError::Malformed(message.into()));
     }
     let digest = Sha256::new().chain_update(Sha256::digest(id)).chain_update(body).finalize();
-    Ok(Some(Event { delivery: Some(text::hex(&digest)), ..event }))
+    Ok(Some(Event { delivery: Some(hex::encode(digest)), ..event }))
 }
 
 fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, WebhookError> {

@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::forge::{Login, OpenPullRequest};
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_gate::forge::OpenPullRequest;
 
 #[derive(Default, Deserialize)]
 pub(crate) struct User {
@@ -59,13 +60,13 @@ struct ListedBase {
 
 impl From<ListedPull> for OpenPullRequest {
     fn from(pull: ListedPull) -> Self {
-        let mut open = Self::default();
-        open.number = pull.number;
-        open.head = CommitId::new(pull.head.sha);
-        open.base_branch = pull.base.branch;
-        open.draft = pull.draft;
-        open.title = pull.title;
-        open.updated = Some(pull.updated_at);
-        open
+        Self {
+            number: pull.number,
+            head: CommitId::new(pull.head.sha),
+            base_branch: pull.base.branch,
+            draft: pull.draft,
+            title: pull.title,
+            updated: Some(pull.updated_at),
+        }
     }
 }

@@ -2,15 +2,44 @@
 
 use std::path::Path;
 
+use serde::Serialize;
 use werkrevisor_core::config::REPOSITORY_FILE;
-use werkrevisor_core::internal::{Checkup, Diagnosis, Health};
+use werkrevisor_core::internal::{Diagnosis, Health};
+use werkrevisor_core::{Redactor, Review};
 use werkrevisor_forge::Repository;
 use werkrevisor_llm::DiskCache;
 use werkrevisor_rules::SecretRedactor;
 
 use crate::usage::{Delivery, UsageFile};
 use crate::wiring::CachePlace;
-use crate::{Host, HostError, environment, repository_config};
+use crate::{Host, HostError, advice, environment, repository_config};
+
+/// All diagnoses of one run. Serialized, it is the JSON report.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Checkup {
+    /// The version of the JSON format.
+    pub schema: u32,
+    /// That of the worst diagnosis.
+    pub status: Health,
+    /// The diagnoses, in the order in which they were made.
+    pub checks: Vec<Diagnosis>,
+}
+
+impl Checkup {
+    /// `checks` without secrets, and without those of a repository that repeat a general one.
+    fn new(mut checks: Vec<Diagnosis>) -> Self {
+        let general: Vec<_> = checks.iter().filter(|it| it.repository.is_none()).cloned().collect();
+        checks.retain(|it| {
+            it.repository.is_none() || !general.contains(&it.clone().for_repository(None))
+        });
+        for check in &mut checks {
+            check.message = SecretRedactor.redact(&check.message).into_owned();
+        }
+        let status = checks.iter().map(|check| check.status).max().unwrap_or(Health::Ok);
+        Self { schema: Review::SCHEMA, status, checks }
+    }
+}
 
 impl Host {
     /// Checks the config, the folders, the sandbox, the models and the forges.
@@ -33,7 +62,7 @@ impl Host {
             checks.push(history(repository));
         }
         let (layers, checkout) = (self.layers(), repository.and_then(Repository::work_dir));
-        checks.extend(layers.advice());
+        checks.extend(advice(layers, false));
         for (name, _) in layers.scopes() {
             let host = self.for_repository(name);
             let stores = cache(&host, checkout).into_iter().chain(usage_file(&host));
@@ -44,7 +73,7 @@ impl Host {
         checks.extend(werkrevisor_llm::doctor(layers, &environment, &SecretRedactor).await);
         checks.extend(werkrevisor_forge::doctor(layers, urls, name.as_deref(), &environment).await);
         checks.extend(usage_servers(self).await);
-        Ok(Checkup::new(checks, &SecretRedactor))
+        Ok(Checkup::new(checks))
     }
 }
 
@@ -97,8 +126,8 @@ async fn usage_servers(host: &Host) -> Vec<Diagnosis> {
     let (mut checks, mut asked) = (Vec::new(), Vec::new());
     for (name, config) in host.layers().scopes() {
         let access = (&config.usage.url, &config.usage.token_env);
-        if let Some(delivery) =
-            Delivery::new(&config.usage, &host.warn).filter(|_| !asked.contains(&access))
+        if let Some(delivery) = Delivery::new(&config.usage, &host.warn)
+            && !asked.contains(&access)
         {
             asked.push(access);
             checks.extend(delivery.doctor().await.map(|check| check.for_repository(name)));

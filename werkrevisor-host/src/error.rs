@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use werkrevisor_core::ReadError;
 use werkrevisor_core::config::{ConfigError, REPOSITORY_FILE};
-use werkrevisor_core::internal::forge::ForgeError;
-use werkrevisor_core::internal::gate::StoreError;
+use werkrevisor_gate::StoreError;
+use werkrevisor_gate::forge::ForgeError;
 use werkrevisor_llm::SetupError;
 
 /// What is wrong with the config or the machine. Each message names the cause.

@@ -1,26 +1,17 @@
-//! The places on this machine: those that the config names, or else the user's own.
+//! The places on this machine that are the user's own.
 
 use std::path::{Path, PathBuf};
 
 use etcetera::{BaseStrategy, choose_base_strategy};
 
-use crate::{Host, HostError};
-
 const NAME: &str = "werkrevisor";
 
-impl Host {
-    /// The folder of a server's database and mirrors. It may not exist yet.
-    #[doc(hidden)]
-    pub fn data_dir(&self) -> Result<PathBuf, HostError> {
-        let users_own = || Some(choose_base_strategy().ok()?.data_dir().join(NAME));
-        let no_home = HostError::NoHome { purpose: "the data", key: "[server] data_dir" };
-        self.config().server.data_dir.clone().or_else(users_own).ok_or(no_home)
-    }
+pub(crate) fn data_dir() -> Option<PathBuf> {
+    Some(choose_base_strategy().ok()?.data_dir().join(NAME))
+}
 
-    pub(crate) fn cache_dir(&self) -> Option<PathBuf> {
-        let users_own = || Some(choose_base_strategy().ok()?.cache_dir().join(NAME));
-        self.config().cache.dir.clone().or_else(users_own)
-    }
+pub(crate) fn cache_dir() -> Option<PathBuf> {
+    Some(choose_base_strategy().ok()?.cache_dir().join(NAME))
 }
 
 pub(crate) fn config_file() -> Option<PathBuf> {

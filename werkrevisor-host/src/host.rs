@@ -71,6 +71,17 @@ impl Host {
     pub fn config(&self) -> &Config {
         self.layers.config()
     }
+
+    /// The folder of a server's database and mirrors. It may not exist yet.
+    #[doc(hidden)]
+    pub fn data_dir(&self) -> Result<PathBuf, HostError> {
+        let no_home = HostError::NoHome { purpose: "the data", key: "[server] data_dir" };
+        self.config().server.data_dir.clone().or_else(folders::data_dir).ok_or(no_home)
+    }
+
+    pub(crate) fn cache_dir(&self) -> Option<PathBuf> {
+        self.config().cache.dir.clone().or_else(folders::cache_dir)
+    }
 }
 
 impl From<HostConfig> for Host {

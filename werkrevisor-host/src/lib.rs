@@ -34,6 +34,9 @@
 //! `csharp`, `go`, `java`, `javascript`, `kotlin`, `python` and `rust` build in the languages that
 //! `[excerpt] select = "symbols"` reads. All are on by default.
 
+mod advice;
+#[doc(hidden)]
+pub mod calibration;
 mod doctor;
 mod error;
 mod folders;
@@ -43,6 +46,10 @@ mod repository_config;
 mod usage;
 mod wiring;
 
+#[doc(hidden)]
+pub use advice::advice;
+#[doc(hidden)]
+pub use doctor::Checkup;
 pub use error::HostError;
 pub use host::{Host, environment};
 #[doc(hidden)]
@@ -50,6 +57,8 @@ pub use pull_requests::{PullRequests, Visit};
 #[doc(hidden)]
 pub use repository_config::repository_config;
 pub use usage::Recorder;
+#[doc(hidden)]
+pub use usage::UsageRecord;
 pub use werkrevisor_llm::SetupError;
 #[doc(hidden)]
-pub use werkrevisor_llm::{Prompt, prompts};
+pub use werkrevisor_llm::{Cache, CacheKey, Prompt, prompts};

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use werkrevisor_core::internal::forge::ForgeError;
-use werkrevisor_core::internal::gate::{Gate, GateRun, GateStore, Trigger};
 use werkrevisor_core::{Reviewer, Screening};
 use werkrevisor_forge::{Connection, FileStore, Hosted, Job, SignedStore};
+use werkrevisor_gate::forge::ForgeError;
+use werkrevisor_gate::{Gate, GateRun, GateStore, Trigger};
 
 use crate::{Host, HostError, Recorder, environment, folders};
 

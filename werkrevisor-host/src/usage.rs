@@ -2,6 +2,7 @@
 
 mod delivery;
 mod file;
+mod record;
 mod server;
 mod spool;
 
@@ -10,11 +11,11 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use jiff::Timestamp;
 use serde::Deserialize;
-use werkrevisor_core::internal::UsageRecord;
 use werkrevisor_core::{Ledger, LedgerError, Review, Spent, Usd};
 
 pub(crate) use self::delivery::Delivery;
 pub(crate) use self::file::UsageFile;
+pub use self::record::UsageRecord;
 use crate::host::Warn;
 use crate::{Host, HostError};
 
@@ -22,14 +23,14 @@ const SECONDS_PER_DAY: i64 = 86_400;
 
 /// `[usage]`, as one review uses it. It is the [`Ledger`] of that review too.
 pub struct Recorder {
-    occasion: Occasion,
+    scope: Scope,
     file: Option<UsageFile>,
     delivery: Option<Delivery>,
     warn: Warn,
 }
 
 /// When and where a review runs.
-struct Occasion {
+struct Scope {
     time: Timestamp,
     repository: Option<String>,
     pull_request: Option<u64>,
@@ -49,7 +50,7 @@ struct Cost {
     cost_usd: Usd,
 }
 
-impl Occasion {
+impl Scope {
     /// Adds the record in `json` to `spent`, as far as it counts against this review's budgets.
     fn count(&self, json: &[u8], spent: &mut Spent) {
         // A run that was killed may have left a torn line.
@@ -79,9 +80,9 @@ impl Host {
         let file = config.file.clone().map(UsageFile::open).transpose()?;
         let delivery = Delivery::new(config, &warn);
         let repository = repository.map(str::to_owned);
-        let occasion = Occasion { time: Timestamp::now(), repository, pull_request };
+        let scope = Scope { time: Timestamp::now(), repository, pull_request };
         let is_used = file.is_some() || delivery.is_some();
-        Ok(is_used.then(|| Arc::new(Recorder { occasion, file, delivery, warn })))
+        Ok(is_used.then(|| Arc::new(Recorder { scope, file, delivery, warn })))
     }
 }
 
@@ -90,7 +91,7 @@ impl Recorder {
     ///
     /// It is paid for, so a lost record is only a warning and does not cost the report too.
     pub fn record(&self, review: &Review) {
-        let Occasion { time, repository, pull_request } = &self.occasion;
+        let Scope { time, repository, pull_request } = &self.scope;
         let id = format!("{:032x}", fastrand::u128(..));
         let mut record = UsageRecord::new(id, *time, review.clone());
         (record.repository, record.pull_request) = (repository.clone(), *pull_request);
@@ -124,11 +125,9 @@ impl Ledger for Recorder {
     async fn spent(&self) -> Result<Spent, LedgerError> {
         match (&self.file, &self.delivery) {
             (Some(file), _) => file
-                .spent(&self.occasion)
+                .spent(&self.scope)
                 .map_err(|error| LedgerError::new(format!("cannot read [usage] file: {error}"))),
-            (None, Some(delivery)) => {
-                delivery.spent(&self.occasion).await.map_err(LedgerError::new)
-            }
+            (None, Some(delivery)) => delivery.spent(&self.scope).await.map_err(LedgerError::new),
             (None, None) => Ok(Spent::default()),
         }
     }

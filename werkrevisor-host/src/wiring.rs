@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use werkrevisor_core::Reviewer;
-use werkrevisor_core::internal::Cache;
 use werkrevisor_core::internal::config::Mode;
-use werkrevisor_llm::{DiskCache, SetupError};
+use werkrevisor_llm::{Cache, DiskCache, SetupError};
 
 use crate::folders::is_inside;
 use crate::{Host, environment};

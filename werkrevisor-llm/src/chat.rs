@@ -8,11 +8,10 @@ use serde_json::Value;
 use werkrevisor_core::internal::config::{Llm, Provider};
 use werkrevisor_core::{CallFailure, Meter, Purpose};
 
-use crate::SetupError;
 use crate::endpoint::{Connection, Endpoint, Fault, Response};
 use crate::prompt::Prompt;
 use crate::service::{Completion, Order, Service, Tariff, Wiring};
-use crate::{fault, tokens};
+use crate::{SetupError, fault, tokens};
 
 /// One question to a chat model.
 pub(crate) struct Question<'a> {
@@ -62,7 +61,7 @@ impl ChatModel {
         let (home_url, usual_variable) = dialect.home;
         let base_url = settings.base_url.as_ref().map_or(home_url, |url| url.as_str());
         // The usual variable's key goes to its own provider only, never to another address.
-        let usual_variable = usual_variable.filter(|_| base_url == home_url);
+        let usual_variable = if base_url == home_url { usual_variable } else { None };
         let connection = Connection {
             section,
             url: (dialect.url)(base_url),

@@ -1,6 +1,5 @@
 //! How much of each file the model gets beside its diff.
 
-use werkrevisor_core::internal::config::Select;
 use werkrevisor_core::{
     File, FileChange, FileStatus, Kind, ReadError, Reduction, RepoPath, ReviewRequest, Seen,
 };
@@ -8,7 +7,6 @@ use werkrevisor_core::{
 use crate::line_set::LineSet;
 use crate::listing::{Listing, bytes};
 use crate::split::split;
-use crate::symbols;
 
 /// The steps of context for one call, from the most to the least.
 pub(crate) const LADDER: [Option<Reduction>; 3] =
@@ -56,9 +54,8 @@ impl<'a> Context<'a> {
         Self { files, related: Vec::new(), unreadable: Vec::new(), window, margin_of_selection }
     }
 
-    /// Reads the changed files, gives those within the limits a place in full, and selects by
-    /// symbols if the config asks for it.
-    pub(crate) fn collect(request: &ReviewRequest<'a>) -> Self {
+    /// Reads the changed files, and gives those within the limits a place in full.
+    pub(crate) fn of_files(request: &ReviewRequest<'a>) -> Self {
         let config = request.subject.config();
         let mut context = Self::of_diff(request);
         let Self { files, unreadable, .. } = &mut context;
@@ -83,9 +80,6 @@ impl<'a> Context<'a> {
             material.in_full = chars <= room.min(config.review.max_full_file_chars as usize);
             room -= if material.in_full { chars } else { 0 };
         }
-        if config.excerpt.select == Select::Symbols {
-            symbols::select(request, &mut context);
-        }
         context
     }
 
@@ -108,10 +102,9 @@ impl<'a> Context<'a> {
     pub(crate) fn listings(&self, reduction: Option<Reduction>) -> Vec<Listing> {
         let listing = |material: &Material<'_>| {
             let file = material.redacted;
-            let Some(text) =
-                material.text.as_ref().filter(|_| reduction < Some(Reduction::DiffOnly))
-            else {
-                return Listing::of_diff(file);
+            let text = match &material.text {
+                Some(text) if reduction < Some(Reduction::DiffOnly) => text,
+                _ => return Listing::of_diff(file),
             };
             let around = |margin| LineSet::around_changes(file, margin);
             let (shown, seen) = match (reduction, &material.selected) {
@@ -124,7 +117,7 @@ impl<'a> Context<'a> {
             };
             Listing::with_context(file, text, &shown, seen)
         };
-        let related = self.related.iter().filter(|_| reduction.is_none()).cloned();
+        let related = if reduction.is_none() { self.related.clone() } else { Vec::new() };
         self.files.iter().map(listing).chain(related).collect()
     }
 }

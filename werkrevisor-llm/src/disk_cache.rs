@@ -5,7 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
-use werkrevisor_core::internal::{Cache, CacheKey};
+
+use crate::cache::{Cache, CacheKey};
 
 /// Names the format of the entries.
 const FOLDER: &str = "answers-1";

@@ -3,12 +3,12 @@
 use std::num::NonZeroU32;
 use std::sync::OnceLock;
 use std::time::Duration;
-use werkrevisor_core::internal::config::{EnvName, Environment};
 
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use reqwest::{Client, StatusCode, Url};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::time::{Instant, sleep, timeout_at};
+use werkrevisor_core::internal::config::{EnvName, Environment};
 use werkrevisor_http::{self as http, NoToken};
 
 use crate::SetupError;

@@ -5,6 +5,8 @@ mod jev;
 mod questions;
 
 use async_trait::async_trait;
+pub(crate) use jev::Jev;
+use questions::Query;
 use werkrevisor_core::internal::config::{Config, JudgeProvider};
 use werkrevisor_core::{
     CallFailure, DocumentCase, DocumentRating, FindingCase, Judge, Judgment, Meter, Redacted,
@@ -13,8 +15,6 @@ use werkrevisor_core::{
 use crate::SetupError;
 use crate::chat::ChatModel;
 use crate::service::Wiring;
-pub(crate) use jev::Jev;
-use questions::Query;
 
 /// What the judge looks at, by the names that the questions use.
 type State<'a> = [(&'static str, &'a Redacted); 2];

@@ -5,6 +5,7 @@
 //! I/O and time drivers.
 
 mod answer;
+mod cache;
 mod chat;
 mod context;
 mod disk_cache;
@@ -30,15 +31,14 @@ mod tokens;
 
 use std::sync::Arc;
 
-use werkrevisor_core::Reviewer;
-use werkrevisor_core::internal::Cache;
-use werkrevisor_core::internal::config::{Environment, Mode};
-
+pub use cache::{Cache, CacheKey};
 pub use disk_cache::DiskCache;
 pub use doctor::doctor;
 pub use prompt::Prompt;
 pub use review_model::prompts;
 pub use setup_error::SetupError;
+use werkrevisor_core::Reviewer;
+use werkrevisor_core::internal::config::{Environment, Mode};
 
 /// `reviewer` with the models that its `[engine] mode` asks for, and their keys from `env`.
 ///

@@ -116,6 +116,10 @@ fn weave(hunks: &[Hunk], text: &str, shown: &LineSet) -> Writer {
                 LineEnding::None => "\n\\ no newline at the end",
                 _ => "",
             };
+            let ending = match line.encoding_remark {
+                Some(remark) if line.kind != LineKind::Context => &format!("{ending}\n{remark}"),
+                _ => ending,
+            };
             writer.line(line.old, line.new, line.kind, line.text, ending);
         }
         resume = (hunk.range(Side::Old).end, hunk.range(Side::New).end);
@@ -191,6 +195,16 @@ mod tests {
     use werkrevisor_core::testing::ChangeBuilder;
 
     use super::*;
+
+    #[test]
+    fn a_change_of_nothing_but_the_encoding_shows() {
+        let diff = b"--- a/a\n+++ b/a\n@@ -1 +1 @@\n-caf\xc3\xa9\n+caf\xe9\n";
+        let change = werkrevisor_core::Change::from_diff(diff).unwrap();
+        assert_eq!(
+            Listing::of_diff(&change.files[0]).lines,
+            "1   -café\n  1 +café\n\\ not UTF-8: 1 byte shown as Latin-1, the first at column 4\n"
+        );
+    }
 
     #[test]
     fn context_keeps_both_numbers_and_gaps_are_marked() {

@@ -7,9 +7,9 @@ use werkrevisor_core::internal::text::shorten;
 use werkrevisor_core::{CallFailure, Purpose, ReviewRequest};
 
 use crate::chat::{ChatModel, Question};
-use crate::context::Context;
 use crate::json_answer::{self, list_of, nullable, object_schema, one_of, text};
 use crate::prompt::{Frame, Task};
+use crate::symbols;
 
 const MAX_SCRIPT_BYTES: usize = 16_000;
 const MAX_CLAIM_CHARS: usize = 200;
@@ -26,7 +26,7 @@ pub(crate) async fn propose(
     };
     let frame = Frame::new(request, task);
     // Probes only add evidence, so a change that needs several calls gets them for its first part.
-    let calls = Context::collect(request).calls_within(frame.room());
+    let calls = symbols::context(request).calls_within(frame.room());
     let Some(listings) = calls.first() else { return Ok(Vec::new()) };
     let prompt = frame.prompt(listings);
     let question = Question { purpose: Purpose::Checks, prompt: &prompt, schema: schema(max) };

@@ -82,7 +82,7 @@ impl Stated {
     /// A finding keeps its severity whatever it lacks, but its advice only if the reports bear it out.
     fn into_remark(self, transcript: &str) -> Remark {
         let quote = prose(self.evidence).filter(|quote| transcript.contains(&squeeze(quote)));
-        let next = prose(self.next).filter(|_| quote.is_some());
+        let next = if quote.is_some() { prose(self.next) } else { None };
         let title = shorten(self.title.trim(), MAX_TITLE_CHARS).into_owned();
         let detail = prose(self.detail);
         let weight = match &*self.severity.trim().to_lowercase() {

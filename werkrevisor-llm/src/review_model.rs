@@ -10,14 +10,13 @@ use werkrevisor_core::{
     Seen,
 };
 
-use crate::SetupError;
 use crate::chat::{ChatModel, Question};
 use crate::context::{Context, LADDER};
 use crate::listing::{Listing, bytes};
 use crate::prompt::{Frame, Prompt};
 use crate::service::Wiring;
 use crate::split::split;
-use crate::{answer, probes, reading, selector};
+use crate::{SetupError, answer, probes, reading, selector, symbols};
 
 /// How often calls are halved that a server refuses as too long, although they fit the config.
 const MAX_HALVINGS: usize = 5;
@@ -70,8 +69,8 @@ impl ReviewModel {
                     frame.room()
                 };
                 // Once the instructions are most of the prompt, a smaller part no longer helps.
-                if let Some(failure) =
-                    refused.filter(|_| round == MAX_HALVINGS || room < overhead / 4)
+                if let Some(failure) = refused
+                    && (round == MAX_HALVINGS || room < overhead / 4)
                 {
                     note(report, listings, Err(failure));
                     continue;
@@ -104,7 +103,7 @@ impl ReviewModel {
 impl ModelClient for ReviewModel {
     async fn review(&self, request: &ReviewRequest<'_>) -> ModelReport {
         let frame = Frame::of_review(request);
-        let mut context = Context::collect(request);
+        let mut context = symbols::context(request);
         let mut report = ModelReport::default();
         report.unreadable = std::mem::take(&mut context.unreadable);
         // No selection is paid for if not even the diff leaves room for one.
@@ -154,7 +153,7 @@ impl ModelClient for ReviewModel {
 /// fixed window stands in for a model's selection.
 pub fn prompts(request: &ReviewRequest<'_>) -> Vec<Prompt> {
     let frame = Frame::of_review(request);
-    let calls = Context::collect(request).calls_within(frame.room());
+    let calls = symbols::context(request).calls_within(frame.room());
     let calls = calls.iter().take(request.subject.config().llm.max_calls.get() as usize);
     calls.map(|batch| frame.prompt(batch)).collect()
 }
@@ -187,6 +186,6 @@ fn concluded(
     context: &Context<'_>,
 ) -> ModelReport {
     report.excerpt_discarded = reduction.is_some() && context.has_selection();
-    report.reduction = reduction.filter(|_| !report.answers.is_empty());
+    report.reduction = if report.answers.is_empty() { None } else { reduction };
     report
 }

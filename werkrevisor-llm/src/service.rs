@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 use werkrevisor_core::internal::config::Environment;
 use werkrevisor_core::internal::text::shorten;
-use werkrevisor_core::internal::{Cache, CacheKey};
 use werkrevisor_core::{Call, CallFailure, Meter, Purpose, Usd};
 
+use crate::cache::{Cache, CacheKey};
 use crate::endpoint::{Endpoint, Fault, Response};
 use crate::tokens;
 

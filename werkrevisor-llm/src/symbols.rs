@@ -19,6 +19,7 @@ mod tests;
 
 use std::time::{Duration, Instant};
 
+use werkrevisor_core::internal::config::Select;
 use werkrevisor_core::{FileStatus, Kind, ReviewRequest, Side, Snapshot};
 
 use self::choice::{Budget, Shelf};
@@ -64,11 +65,17 @@ impl Changed {
     }
 }
 
-/// Replaces the fixed window of each file that can be parsed, and adds lines of unchanged files.
-pub(crate) fn select(request: &ReviewRequest<'_>, context: &mut Context<'_>) {
-    if request.holds_secret {
-        return;
+/// The changed files, with a selection by symbols if the config asks for it.
+pub(crate) fn context<'a>(request: &ReviewRequest<'a>) -> Context<'a> {
+    let mut context = Context::of_files(request);
+    if request.subject.config().excerpt.select == Select::Symbols && !request.holds_secret {
+        select(request, &mut context);
     }
+    context
+}
+
+/// Replaces the fixed window of each file that can be parsed, and adds lines of unchanged files.
+fn select(request: &ReviewRequest<'_>, context: &mut Context<'_>) {
     let deadline = Instant::now() + MAX_PARSING_TIME;
     let changed = parse_changed(request, context, deadline);
     if changed.is_empty() {
@@ -161,12 +168,15 @@ fn parse_changed(
             continue;
         }
         room -= code.text.len();
-        let old = file.path_on(Side::Old).filter(|_| has_two_sides).and_then(|path| {
-            let limit = room.min(code::MAX_BYTES);
-            let text = request.readable_source().read_one(Snapshot::MergeBase, path, limit).ok()?;
+        let old = match file.path_on(Side::Old) {
             // Redacted like the head, so that a marker is no change.
-            Code::new(path, request.redactor.redact(&text).into_owned(), config)
-        });
+            Some(path) if has_two_sides => {
+                let text = request.redacted_text(Snapshot::MergeBase, path).ok();
+                let text = text.filter(|text| text.len() <= room.min(code::MAX_BYTES));
+                text.and_then(|text| Code::new(path, text, config))
+            }
+            _ => None,
+        };
         room = room.saturating_sub(old.as_ref().map_or(0, |old| old.text.len()));
         sides.push((index, is_deleted, code, old));
     }

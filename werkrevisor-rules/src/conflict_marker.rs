@@ -2,12 +2,11 @@ mod literals;
 
 use std::sync::LazyLock;
 
+use literals::Literals;
 use memchr::memmem::Finder;
 use werkrevisor_core::Verdict::{self, Green, Red, Yellow};
 use werkrevisor_core::internal::text;
 use werkrevisor_core::{File, Kind, Outcome, PathList, Reason, ReasonCode, Rule, Side, Subject};
-
-use literals::Literals;
 
 const CONFLICT: ReasonCode =
     ReasonCode::new("conflict_marker", Red, "The change adds an unresolved merge conflict.").explained(

@@ -65,6 +65,7 @@ mod markdown;
 mod pr_documents;
 mod repository_config;
 mod secret;
+mod secret_scan;
 mod size_files;
 mod size_lines;
 #[cfg(test)]
@@ -77,13 +78,11 @@ mod writing;
 
 use std::sync::Arc;
 
-use werkrevisor_core::internal::text;
-
-pub use secret::SecretRedactor;
-pub use werkrevisor_core;
+pub use secret_scan::SecretRedactor;
 pub use werkrevisor_core::config::{ConfigError, HostConfig};
+use werkrevisor_core::internal::text;
 pub use werkrevisor_core::{
-    BinaryFormat, Call, Change, Claim, CommitChange, CommitId, Content, DiffError, DiffOnly,
+    self, BinaryFormat, Call, Change, Claim, CommitChange, CommitId, Content, DiffError, DiffOnly,
     Execution, File, FileChange, FileMode, FileStatus, Finding, FindingSource, History, HistoryGap,
     Hunk, InputLimit, Judgment, Kind, Line, LineEnding, LineKind, MAX_FILE_BYTES, ModelReview,
     Outcome, PathList, Purpose, ReadError, Reason, ReasonCode, Recommendation, Redactor, RepoPath,

@@ -6,7 +6,7 @@ use werkrevisor_core::internal::text;
 use werkrevisor_core::{File, Outcome, Reason, ReasonCode, Redactor, Rule, Side, Subject};
 
 use crate::markdown::Passage;
-use crate::secret::SecretRedactor;
+use crate::secret_scan::SecretRedactor;
 
 const OPEN: ReasonCode = ReasonCode::new(
     "pr_doc_open_questions",
@@ -88,7 +88,9 @@ fn folded(mut reasons: Vec<Reason>) -> Vec<Reason> {
     reasons.sort_by_key(|reason| std::cmp::Reverse(reason.verdict));
     let more = reasons.len().saturating_sub(MAX_LISTED);
     reasons.truncate(MAX_LISTED);
-    if let Some(last) = reasons.last_mut().filter(|_| more > 0) {
+    if let Some(last) = reasons.last_mut()
+        && more > 0
+    {
         last.message += &format!(" (and {})", text::count(more, "more item"));
     }
     reasons

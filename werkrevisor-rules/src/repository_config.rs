@@ -95,7 +95,7 @@ fn check_new_version(file: File<'_>) -> Vec<Reason> {
     let is_link = matches!(file.new_mode, Some(FileMode::Symlink | FileMode::Submodule));
     let is_new_binary =
         matches!(file.content, Content::Binary(_)) && file.path_on(Side::Old).is_none();
-    if is_link || is_new_binary {
+    if is_link || (is_new_binary && file.text(Side::New).is_none()) {
         return vec![INVALID.reason(ReadError::NotText.to_string())];
     }
     match (file.text(Side::New), file.read_error(Side::New)) {

@@ -1,21 +1,14 @@
-//! Secrets in a change, and taking them out of text.
+//! Secrets in a change.
 
-mod assigned;
 mod in_diff;
-mod private_key;
-mod provider;
-mod randomness;
-mod redactor;
 #[cfg(test)]
 mod samples;
-mod scan;
 #[cfg(test)]
 mod tests;
-mod url;
-mod wrapped;
 
 use std::collections::{BTreeMap, HashSet};
 
+use in_diff::Hit;
 use werkrevisor_core::Verdict::{Red, Yellow};
 use werkrevisor_core::internal::codes;
 use werkrevisor_core::{
@@ -23,10 +16,7 @@ use werkrevisor_core::{
     RepoPath, Rule, Side, Subject,
 };
 
-use in_diff::Sighting;
-pub use redactor::SecretRedactor;
-use scan::Certainty;
-
+use crate::secret_scan::{Certainty, secrets};
 use crate::test_weakened::InlineTests;
 
 const SECRET: ReasonCode =
@@ -62,31 +52,31 @@ pub(crate) struct Secrets;
 impl Rule for Secrets {
     /// The hunks may not show that a token is in a test module.
     fn needs(&self, file: File<'_>, side: Side) -> bool {
-        let is_red = |it: &Sighting| it.is_added_secret() && it.certainty == Certainty::Certain;
+        let is_red = |it: &Hit| it.is_added_secret() && it.certainty == Certainty::Certain;
         side == Side::New
             && file.status != FileStatus::Added
             && InlineTests::may_be_in(file)
-            && in_diff::sightings(&file).iter().any(is_red)
+            && in_diff::hits(&file).iter().any(is_red)
     }
 
     fn check(&self, subject: &Subject, outcome: &mut Outcome) {
-        let sightings: Vec<_> = subject.files().map(|file| in_diff::sightings(&file)).collect();
-        if sightings.iter().flatten().any(Sighting::is_confidential) {
+        let hits: Vec<_> = subject.files().map(|file| in_diff::hits(&file)).collect();
+        if hits.iter().flatten().any(Hit::is_confidential) {
             outcome.mark_secret();
         }
-        let removed = removed_values(&sightings);
-        for (file, sightings) in subject.files().zip(&sightings) {
-            if sightings.is_empty() {
+        let removed = removed_values(&hits);
+        for (file, hits) in subject.files().zip(&hits) {
+            if hits.is_empty() {
                 continue;
             }
             let is_all_fixture = file.kind() == Kind::Tests || has_fixture_name(&file.path);
             let tests = InlineTests::of(file);
             let is_fixture = |line| is_all_fixture || tests.hold(line);
-            let reasons = added_reasons(sightings, &removed, is_fixture);
+            let reasons = added_reasons(hits, &removed, is_fixture);
             outcome.extend(reasons.map(|reason| reason.at(&file.path)));
         }
         check_names_and_messages(subject.change(), outcome);
-        let in_diff = sightings.iter().flatten().map(|it| it.value.clone());
+        let in_diff = hits.iter().flatten().map(|it| it.value.clone());
         check_history(subject.change(), in_diff.collect(), outcome);
     }
 
@@ -107,20 +97,20 @@ enum Doubt {
 
 /// One reason for each kind of secret that a file adds, at the first of its gravest lines.
 fn added_reasons(
-    sightings: &[Sighting],
+    hits: &[Hit],
     removed: &HashSet<&str>,
     is_fixture: impl Fn(u32) -> bool,
 ) -> impl Iterator<Item = Reason> {
     let mut lines_by_name = BTreeMap::<_, Vec<_>>::new();
-    for sighting in sightings.iter().filter(|it| it.is_added_secret()) {
-        let doubt = match sighting.certainty {
-            Certainty::Certain if removed.contains(sighting.value.as_str()) => Doubt::Moved,
-            Certainty::Certain if sighting.is_marked => Doubt::Marked,
-            Certainty::Certain if sighting.line.is_some_and(&is_fixture) => Doubt::Fixture,
+    for hit in hits.iter().filter(|it| it.is_added_secret()) {
+        let doubt = match hit.certainty {
+            Certainty::Certain if removed.contains(hit.value.as_str()) => Doubt::Moved,
+            Certainty::Certain if hit.is_marked => Doubt::Marked,
+            Certainty::Certain if hit.line.is_some_and(&is_fixture) => Doubt::Fixture,
             Certainty::Certain => Doubt::None,
             _ => Doubt::OnlyLikely,
         };
-        lines_by_name.entry(sighting.name).or_default().push((doubt, sighting.line));
+        lines_by_name.entry(hit.name).or_default().push((doubt, hit.line));
     }
     lines_by_name.into_iter().filter_map(|(name, mut lines)| {
         lines.dedup_by_key(|&mut (doubt, line)| (doubt, line));
@@ -148,9 +138,7 @@ fn check_names_and_messages(change: &Change, outcome: &mut Outcome) {
     let paths: String = paths.flat_map(|file| [file.path.as_str(), "\n"]).collect();
     let message = format!("{}\n{}", change.title, change.description);
     for (place, text) in [("a file name", paths), ("the title or description", message)] {
-        if let Some(found) =
-            scan::secrets(&text).iter().find(|it| it.certainty == Certainty::Certain)
-        {
+        if let Some(found) = secrets(&text).iter().find(|it| it.certainty == Certainty::Certain) {
             let message = format!("{place} holds {}; rotate it if it is real", found.name);
             outcome.report(POSSIBLE.reason(message));
         }
@@ -164,23 +152,23 @@ fn is_new_name(file: &FileChange) -> bool {
 /// Reports what a commit added and the diff no longer shows. `known` values need no more words.
 fn check_history(change: &Change, mut known: HashSet<String>, outcome: &mut Outcome) {
     for commit in &change.history.commits {
-        let sightings: Vec<_> = commit.files.iter().map(in_diff::sightings).collect();
-        let moved = removed_values(&sightings);
-        for (file, sightings) in commit.files.iter().zip(&sightings) {
+        let hits: Vec<_> = commit.files.iter().map(in_diff::hits).collect();
+        let moved = removed_values(&hits);
+        for (file, hits) in commit.files.iter().zip(&hits) {
             let mut names = HashSet::new();
-            for sighting in sightings.iter().filter(|it| it.is_added_secret()) {
+            for hit in hits.iter().filter(|it| it.is_added_secret()) {
                 // Made-up values come and go while a test is written.
-                let is_made_up = sighting.certainty != Certainty::Certain
-                    && (sighting.is_marked || has_fixture_name(&file.path));
+                let is_made_up = hit.certainty != Certainty::Certain
+                    && (hit.is_marked || has_fixture_name(&file.path));
                 if !is_made_up
-                    && !moved.contains(sighting.value.as_str())
-                    && known.insert(sighting.value.clone())
-                    && names.insert(sighting.name)
+                    && !moved.contains(hit.value.as_str())
+                    && known.insert(hit.value.clone())
+                    && names.insert(hit.name)
                 {
                     let message = format!(
                         "commit {} added {}, which is gone now but stays in the history; rotate it",
                         commit.id.short(),
-                        sighting.name
+                        hit.name
                     );
                     outcome.report(POSSIBLE.reason(message).at(&file.path));
                 }
@@ -197,8 +185,8 @@ fn check_history(change: &Change, mut known: HashSet<String>, outcome: &mut Outc
     }
 }
 
-fn removed_values(sightings: &[Vec<Sighting>]) -> HashSet<&str> {
-    let removed = sightings.iter().flatten().filter(|it| it.kind == LineKind::Removed);
+fn removed_values(hits: &[Vec<Hit>]) -> HashSet<&str> {
+    let removed = hits.iter().flatten().filter(|it| it.kind == LineKind::Removed);
     removed.map(|it| it.value.as_str()).collect()
 }
 

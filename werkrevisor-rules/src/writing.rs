@@ -1,12 +1,12 @@
 mod prose;
 mod sentences;
 
+use prose::ProseLine;
 use werkrevisor_core::Verdict::Green;
 use werkrevisor_core::config::Writing;
 use werkrevisor_core::{File, Outcome, Reason, ReasonCode, Rule, Side, Subject};
 
 use crate::markdown::Passage;
-use prose::ProseLine;
 
 const WRITING: ReasonCode =
     ReasonCode::new("writing", Green, "Changed lines of a document break a writing rule.").explained(

@@ -34,7 +34,7 @@ pub(crate) fn examine(config: &Config) -> Vec<Diagnosis> {
     match Account::choose(sandbox.run_as.as_deref()) {
         Err(error) => checks.push(check("box account", Err(error))),
         Ok(account) => {
-            let name = sandbox.run_as.as_ref().filter(|_| account.dropped().is_some());
+            let name = if account.dropped().is_some() { sandbox.run_as.as_ref() } else { None };
             let name = name.map_or("the account that runs werkrevisor", String::as_str);
             checks.push(Diagnosis::new(Health::Ok, "box account", format!("boxes run as {name}")));
             let dir = workspaces_folder(sandbox, account);

@@ -9,9 +9,11 @@ fn may_be_secret(c: char) -> bool {
 /// At most `max_chars` characters from the start, without a word that was cut.
 pub(crate) fn start(text: &str, max_chars: usize) -> String {
     let short = shorten(text, max_chars);
-    match short.strip_suffix('…').filter(|_| short != text) {
-        Some(kept) => format!("{}…", kept.trim_end_matches(may_be_secret).trim_end()),
-        None => short.into(),
+    match short.strip_suffix('…') {
+        Some(kept) if short != text => {
+            format!("{}…", kept.trim_end_matches(may_be_secret).trim_end())
+        }
+        _ => short.into(),
     }
 }
 

@@ -6,6 +6,7 @@ mod dns;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod ledger;
+mod listening;
 mod policy;
 mod proxy;
 mod request;
@@ -91,7 +92,7 @@ impl Network {
         let (running, ended) = watch::channel(());
         let thread = thread::Builder::new()
             .name("gateway".into())
-            .spawn(move || station::run(network, listeners, &token, started, ended))?;
+            .spawn(move || listening::run(network, listeners, &token, started, ended))?;
         Ok(Gateway { running, thread })
     }
 }

@@ -36,15 +36,6 @@ pub(crate) use self::workspace::{FileFault, Workspace};
 use crate::BoxError;
 use crate::gateway::Network;
 
-/// Where a box has its workspace's tree. It is the working directory.
-pub(crate) const TREE: &str = "/ws";
-/// Where it has the folder that tools keep their downloads and builds in. It outlives the box.
-pub(crate) const CACHE: &str = "/cache";
-/// Where it has the files of its job, read-only.
-pub(crate) const JOB_FILES: &str = "/run/job";
-/// The home of its user, which holds the decoys.
-pub(crate) const HOME: &str = "/home/builder";
-
 /// Makes the boxes of one review. It blocks, and threads can share it.
 pub(crate) struct Jail {
     account: Account,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use werkrevisor_core::internal::forge::Login;
+use werkrevisor_core::internal::config::Login;
 use werkrevisor_forge::Event;
 
 /// By the name of the forge. Until a turn has told the login, an echo only costs an idle turn.

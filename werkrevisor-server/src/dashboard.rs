@@ -1,6 +1,7 @@
 //! The pages, with their own login.
 
 mod actions;
+mod admission;
 mod charts;
 mod evidence;
 mod exports;
@@ -21,12 +22,12 @@ use axum::Router;
 use axum::http::header::CONTENT_TYPE;
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::routing::{get, post};
-use secrecy::SecretString;
-
-use crate::app::App;
 use guard::Guard;
 use inert::Inert;
 use page::Problem;
+use secrecy::SecretString;
+
+use crate::app::App;
 
 const STYLE: &str = include_str!("../assets/style.css");
 const ICON: &str = include_str!("../assets/icon.svg");
@@ -48,7 +49,7 @@ pub(crate) fn routes(app: &Arc<App>, token: Option<SecretString>) -> Router<Arc<
         .route("/calibration/records.jsonl", get(exports::records))
         .route("/logout", post(login::leave))
         .fallback(async || Problem::no_such_page())
-        .layer(from_fn_with_state(guard.clone(), guard::admit))
+        .layer(from_fn_with_state(guard.clone(), admission::admit))
         .route("/login", get(login::show).post(login::enter).with_state(guard))
         .route("/assets/style.css", asset("text/css; charset=utf-8", STYLE))
         .route("/assets/icon.svg", asset("image/svg+xml", ICON))

@@ -44,7 +44,8 @@ pub(crate) async fn live(host: Host, secrets: Secrets, level: Level) -> Result<(
         data_dir = %data_dir.display(),
         "listening"
     );
-    for advice in host.layers().advice_for_server() {
+    host.layers().warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    for advice in werkrevisor_host::advice(host.layers(), true) {
         tracing::warn!(repository = advice.repository, "{}", advice.message);
     }
 

@@ -5,6 +5,7 @@
 //! while it holds one.
 
 mod answers;
+mod columns;
 #[cfg(test)]
 mod first_schema;
 mod gate_states;
@@ -14,10 +15,10 @@ mod migrations;
 mod opening;
 mod pull_requests;
 mod queue;
+mod reconcile;
 mod reviews;
 #[cfg(test)]
 pub(crate) mod samples;
-mod sightings;
 mod spending;
 mod stats;
 #[cfg(test)]
@@ -27,19 +28,18 @@ mod upkeep;
 use std::sync::Arc;
 use std::time::Duration;
 
-use sqlx::any::{AnyArguments, AnyRow};
-use sqlx::{Any, AnyPool, AssertSqlSafe, FromRow};
-use tokio::sync::{Notify, mpsc};
-
 pub(crate) use gate_states::*;
 pub(crate) use leases::*;
 pub(crate) use marks::*;
 pub(crate) use pull_requests::*;
 pub(crate) use queue::*;
+use reconcile::Outline;
 pub(crate) use reviews::*;
-use sightings::Outline;
 pub(crate) use spending::*;
+use sqlx::any::{AnyArguments, AnyRow};
+use sqlx::{Any, AnyPool, AssertSqlSafe, FromRow};
 pub(crate) use stats::*;
+use tokio::sync::{Notify, mpsc};
 
 /// After this long without an answer the database counts as lost.
 const PATIENCE: Duration = Duration::from_secs(if cfg!(test) { 60 } else { 5 });

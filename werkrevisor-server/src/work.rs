@@ -15,13 +15,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use repositories::Repositories;
+pub(crate) use repositories::{check, is_in_charge};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
 use crate::app::App;
 use crate::store::PullRequestId;
-use repositories::Repositories;
-pub(crate) use repositories::{check, is_in_charge};
 
 /// How soon a worker finds what another server has queued or left behind.
 const LOOK_EVERY: Duration = Duration::from_millis(500);

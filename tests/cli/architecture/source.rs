@@ -6,6 +6,10 @@ use std::path::Path;
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
+pub(super) const TEST_ONLY: &str = "[cfg(test)]";
+const FOR_TESTS: [&str; 3] =
+    [TEST_ONLY, r#"[cfg(feature="testing")]"#, r#"[cfg(any(test,feature="testing"))]"#];
+
 /// Each name with its file: alone, and as `.name`, `::name` and `parent::name` where it stands so.
 #[derive(Default)]
 pub(super) struct Words(BTreeSet<(String, String)>);
@@ -28,7 +32,7 @@ impl Words {
 
     /// `parent` is the name before the braces of a `use`, and `folder` holds the file's modules.
     fn scan(&mut self, code: TokenStream, parent: &str, file: &Path, folder: &Path) {
-        let tokens = without_tests(code);
+        let tokens = without(&FOR_TESTS, code);
         let texts = Vec::from_iter(tokens.iter().map(|token| match token {
             TokenTree::Group(_) => String::new(),
             other => other.to_string(),
@@ -64,10 +68,8 @@ impl Words {
     }
 }
 
-/// Drops each item that only tests get, up to its semicolon or its body.
-fn without_tests(code: TokenStream) -> Vec<TokenTree> {
-    let marks =
-        ["[cfg(test)]", r#"[cfg(feature="testing")]"#, r#"[cfg(any(test,feature="testing"))]"#];
+/// Drops each item that has one of the attributes `marks`, up to its semicolon or its body.
+pub(super) fn without(marks: &[&str], code: TokenStream) -> Vec<TokenTree> {
     let (mut tokens, mut kept) = (code.into_iter(), Vec::new());
     while let Some(token) = tokens.next() {
         let is_mark = matches!(&token, TokenTree::Group(it) if it.delimiter() == Delimiter::Bracket)

@@ -115,7 +115,7 @@ impl Index {
         let head =
             format!("HTTP/1.1 200 OK\r\ncontent-length: {length}\r\nconnection: close\r\n\r\n");
         self.0.insert(place.into(), Reply::Raw([head.as_bytes(), &tar.stdout].concat()));
-        digest(&SHA256, &tar.stdout).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+        hex::encode(digest(&SHA256, &tar.stdout))
     }
 
     pub(super) fn start(self) -> Server {

@@ -33,9 +33,7 @@ impl<'a> Visitor<'a> {
 
     /// A form with just these fields.
     pub(super) fn form(&self, path: &str, fields: &[(&str, &str)]) -> RequestBuilder {
-        let pairs = fields
-            .iter()
-            .map(|(name, it)| format!("{name}={}", percent_encoded(it.as_bytes(), b"")));
+        let pairs = fields.iter().map(|(name, it)| format!("{name}={}", percent_encoded(it)));
         let request = self.server.request("POST", path).header("cookie", &self.cookie);
         request
             .header("content-type", "application/x-www-form-urlencoded")

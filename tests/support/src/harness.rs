@@ -17,8 +17,12 @@ pub use raw::Raw;
 pub use relay::{Line, Relay};
 pub use running::{Answer, Running};
 pub use scene::Scene;
-pub use setup::{ACCESS_TOKEN, Setup, USAGE_TOKEN};
-pub use webhook::{Delivery, WEBHOOK_SECRET};
+pub use setup::Setup;
+pub use webhook::Delivery;
+
+pub const ACCESS_TOKEN: &str = "the-token-that-opens-everything";
+pub const USAGE_TOKEN: &str = "the-token-that-only-delivers";
+pub const WEBHOOK_SECRET: &str = "the-secret-of-the-webhooks";
 
 /// Long enough for a machine under heavy load.
 pub const PATIENCE: Duration = Duration::from_secs(180);

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use werkrevisor_core::internal::evaluation::{Defect, SkippedCase};
 use werkrevisor_forge::{Commit, GitError, Repository};
+
+use crate::eval::defects::Defect;
+use crate::eval::scoring::SkippedCase;
 
 /// Where the repositories of the list are.
 pub(super) enum Clones {

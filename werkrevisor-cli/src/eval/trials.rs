@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use async_trait::async_trait;
-use werkrevisor_core::internal::evaluation::{PromptTrial, ReviewTrial};
 use werkrevisor_core::{Ledger, LedgerError, ModelReview, Reviewer, Spent, Usd};
 use werkrevisor_forge::Comparison;
 use werkrevisor_host::{Host, Recorder};
 
 use super::commits::Listed;
+use crate::eval::scoring::{PromptTrial, ReviewTrial};
 use crate::failure::Failure;
 
 pub(super) fn try_prompts(
@@ -51,11 +51,14 @@ impl Candidate {
         };
         let started = Instant::now();
         let screening = self.reviewer.screen(it.change.clone(), it.source.clone());
-        let review = crate::block_on(self.reviewer.complete(screening.with_ledger(ledger)))?;
+        let review =
+            crate::runtime::block_on(self.reviewer.complete(screening.with_ledger(ledger)))?;
         let milliseconds = started.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
-        if let Some(usage) = self.usage.filter(|_| !review.usage.calls.is_empty()) {
+        if let Some(usage) = self.usage
+            && !review.usage.calls.is_empty()
+        {
             usage.record(&review);
-            crate::deliver(&usage);
+            crate::runtime::deliver(&usage);
         }
         Ok(ReviewTrial::new(&review, &it.change, &listed.defects, milliseconds))
     }

@@ -6,6 +6,9 @@ use crate::text;
 /// Marks, in a hunk's body, that the line before it has no line ending.
 const NO_NEWLINE: &str = "\\\n";
 
+/// Begins, in a hunk's body, a remark that the line before it was read as Latin-1.
+const NOT_UTF8: &str = "\\ not UTF-8";
+
 /// A run of changed lines with the unchanged lines around it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hunk {
@@ -32,17 +35,44 @@ impl Hunk {
     /// Bytes that are no UTF-8 are read as Latin-1. Text with several lines is appended line by line.
     pub fn push(&mut self, kind: LineKind, line: &[u8]) {
         for line in line.split_inclusive(|&byte| byte == b'\n') {
-            self.body.push(kind.marker());
-            self.body.push_str(&text::decode(line));
-            if !line.ends_with(b"\n") {
-                self.body.push('\n');
-                self.body.push_str(NO_NEWLINE);
-            }
-            self.added = self.added.saturating_add(u32::from(kind == LineKind::Added));
-            self.removed = self.removed.saturating_add(u32::from(kind == LineKind::Removed));
-            self.old.end = self.old.end.saturating_add(u32::from(kind != LineKind::Added));
-            self.new.end = self.new.end.saturating_add(u32::from(kind != LineKind::Removed));
+            let (line, ending) = match line.strip_suffix(b"\n") {
+                Some(line) => (line, LineEnding::Lf),
+                None => (line, LineEnding::None),
+            };
+            let text = text::decode(line);
+            // Else a change from UTF-8 `é` to the byte E9 would look like none.
+            let remark = (text.len() > line.len()).then(|| {
+                let first = line.utf8_chunks().next().map_or(0, |it| it.valid().len()) + 1;
+                let bytes = text::count(text.len() - line.len(), "byte");
+                format!("{NOT_UTF8}: {bytes} shown as Latin-1, the first at column {first}")
+            });
+            let encoding_remark = remark.as_deref();
+            self.push_line(Line {
+                kind,
+                old: None,
+                new: None,
+                text: &text,
+                ending,
+                encoding_remark,
+            });
         }
+    }
+
+    /// Appends `line`, whatever its numbers.
+    pub(crate) fn push_line(&mut self, Line { kind, text, ending, encoding_remark, .. }: Line<'_>) {
+        self.body.push(kind.marker());
+        self.body.push_str(text);
+        self.body.push_str(ending.as_str());
+        if ending == LineEnding::None {
+            self.body.extend(["\n", NO_NEWLINE]);
+        }
+        if let Some(remark) = encoding_remark {
+            self.body.extend([remark, "\n"]);
+        }
+        self.added = self.added.saturating_add(u32::from(kind == LineKind::Added));
+        self.removed = self.removed.saturating_add(u32::from(kind == LineKind::Removed));
+        self.old.end = self.old.end.saturating_add(u32::from(kind != LineKind::Added));
+        self.new.end = self.new.end.saturating_add(u32::from(kind != LineKind::Removed));
     }
 
     /// The line numbers that the hunk covers on `side`.
@@ -91,10 +121,15 @@ impl Hunk {
             } else {
                 LineEnding::Lf
             };
+            let mut encoding_remark = None;
+            if rest.starts_with(NOT_UTF8) {
+                let (remark, after) = rest.split_once('\n')?;
+                (encoding_remark, rest) = (Some(remark), after);
+            }
             let take = |number: &mut u32| std::mem::replace(number, number.saturating_add(1));
             let old = (kind != LineKind::Added).then(|| take(&mut old));
             let new = (kind != LineKind::Removed).then(|| take(&mut new));
-            Some(Line { kind, old, new, text, ending })
+            Some(Line { kind, old, new, text, ending, encoding_remark })
         })
     }
 
@@ -163,6 +198,9 @@ pub struct Line<'a> {
     pub text: &'a str,
     /// The line ending.
     pub ending: LineEnding,
+    /// Says which of its bytes are no UTF-8, if any.
+    #[doc(hidden)]
+    pub encoding_remark: Option<&'a str>,
 }
 
 impl Line<'_> {

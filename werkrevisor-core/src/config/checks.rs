@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::values::{BaseUrl, positive};
-use crate::checks::{CheckKind, Ecosystem};
+use crate::verdict::check_report::{CheckKind, Ecosystem};
 
 /// `[checks]`
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -3,9 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::values::{BaseUrl, EnvName};
+use super::values::{BaseUrl, EnvName, Login};
 use crate::PathList;
-use crate::forge::Login;
 
 /// `[gate]`
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

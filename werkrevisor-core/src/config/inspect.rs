@@ -1,36 +1,13 @@
 //! Looking at a config: where each value comes from, which patterns are dead, and its schema.
 
-use std::fmt;
-
 use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::layer::{FORGES, Key, Layer, REPOSITORIES, flatten};
+use super::layer::{FORGES, Key, Layer, Origin, REPOSITORIES, flatten};
+use super::paths::Glob;
 use super::{Config, ConfigError, ForgeAccess, HostConfig, RepositoryConfig};
-use crate::{Glob, RepoPath};
-
-/// A layer of the config.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Origin {
-    /// The repository's own file.
-    Repository,
-    /// The host config.
-    Host,
-    /// The host config's table for this repository.
-    HostForRepository,
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Repository => "repository",
-            Self::Host => "host",
-            Self::HostForRepository => "host, for this repository",
-        })
-    }
-}
+use crate::RepoPath;
 
 /// A key with the value that holds.
 #[derive(Clone, Debug, PartialEq)]

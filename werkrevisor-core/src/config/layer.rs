@@ -8,13 +8,16 @@ use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use serde_json::Value;
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::{DeString, DeTable, DeValue};
 
-use super::{Config, ConfigError, ForgeAccess, MAX_BYTES, Origin, repository_may_set};
-use crate::text::{nearest, shorten};
+use super::{Config, ConfigError, ForgeAccess, MAX_BYTES, repository_may_set};
+use crate::text::{UNDECODED, is_undecoded, nearest, shorten};
 
 /// Keys of older versions, with their successors.
 const RENAMED: &[(&str, &str)] = &[("red_min_findings", "[review] orange_min_medium")];
+
+/// The one key whose value is prose. Any other is a path, a name or a command.
+const FREE_TEXT: &str = "extra_instructions";
 
 /// The table of the host config that holds one layer for each repository.
 pub(super) const REPOSITORIES: &str = "repositories";
@@ -61,6 +64,28 @@ pub(super) fn flatten(config: &Config) -> Vec<(Key, Value)> {
     keys.collect()
 }
 
+/// A layer of the config.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// The repository's own file.
+    Repository,
+    /// The host config.
+    Host,
+    /// The host config's table for this repository.
+    HostForRepository,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Repository => "repository",
+            Self::Host => "host",
+            Self::HostForRepository => "host, for this repository",
+        })
+    }
+}
+
 /// The keys that one layer sets.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Layer {
@@ -98,25 +123,64 @@ pub(super) struct Reader<'a> {
     text: &'a str,
     line_ends: Vec<usize>,
     stray: Vec<StrayKey>,
+    pub(super) warnings: Vec<ConfigError>,
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn new(file: &'a str, text: &'a str) -> Self {
         let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-        Self { file, text, line_ends, stray: Vec::new() }
+        Self { file, text, line_ends, stray: Vec::new(), warnings: Vec::new() }
     }
 
-    pub(super) fn document(&self) -> Result<DeTable<'a>, ConfigError> {
+    pub(super) fn document(&mut self) -> Result<DeTable<'a>, ConfigError> {
         if self.text.len() > MAX_BYTES {
             let message = format!("a config may have at most {} MiB", MAX_BYTES >> 20);
             return Err(ConfigError::new(self.file, None, message));
         }
-        DeTable::parse(self.text).map(Spanned::into_inner).map_err(|error| {
+        let document = DeTable::parse(self.text).map(Spanned::into_inner).map_err(|error| {
             let line = error.span().map(|span| self.line_at(span.start));
             let text = line.and_then(|line| self.text.lines().nth(line as usize - 1));
             let cause = text.and_then(left_by_pasting).unwrap_or(error.message());
             ConfigError::new(self.file, line, format!("no valid TOML: {cause}"))
-        })
+        })?;
+        if is_undecoded(self.text) {
+            for (key, value) in &document {
+                self.check_decoded(key, value)?;
+            }
+        }
+        Ok(document)
+    }
+
+    /// A path or a name with a lost character would silently match nothing.
+    fn check_decoded(
+        &mut self,
+        key: &Spanned<DeString<'_>>,
+        value: &Spanned<DeValue<'_>>,
+    ) -> Result<(), ConfigError> {
+        let at = |offset| {
+            ConfigError::new(
+                self.file,
+                Some(self.line_at(offset)),
+                format!("this line {UNDECODED}"),
+            )
+        };
+        match value.get_ref() {
+            _ if is_undecoded(key.get_ref()) => return Err(at(key.span().start)),
+            DeValue::String(text) if is_undecoded(text) => {
+                let within = self.text[value.span()].find(char::REPLACEMENT_CHARACTER);
+                let error = at(value.span().start + within.unwrap_or(0));
+                if key.get_ref() != FREE_TEXT {
+                    return Err(error);
+                }
+                self.warnings.push(error);
+            }
+            DeValue::Array(items) => items.iter().try_for_each(|it| self.check_decoded(key, it))?,
+            DeValue::Table(table) => {
+                table.iter().try_for_each(|(key, it)| self.check_decoded(key, it))?
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     /// The value as a table, or an error that says how `name` must be written.
@@ -179,9 +243,9 @@ impl<'a> Reader<'a> {
         })
     }
 
-    pub(super) fn into_stray_keys(mut self) -> Vec<StrayKey> {
+    pub(super) fn stray_keys(&mut self) -> Vec<StrayKey> {
         self.stray.sort_by_key(|key| key.line);
-        self.stray
+        std::mem::take(&mut self.stray)
     }
 
     fn stray_section(&mut self, name: String, line: u32, is_table: bool) {
@@ -262,6 +326,8 @@ fn left_by_pasting(line: &str) -> Option<&'static str> {
     let syntax = line.split(['"', '\'', '#']).next().unwrap_or(line);
     if syntax.starts_with("```") {
         Some("this line is a Markdown fence; remove it")
+    } else if is_undecoded(syntax) || syntax.contains('\0') {
+        Some("this line is no UTF-8; save the file as UTF-8")
     } else if syntax.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
         Some("this line has a no-break or other special space; type a plain one")
     } else if syntax.contains(['“', '”', '„', '‘', '’']) {

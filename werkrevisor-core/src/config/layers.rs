@@ -7,23 +7,34 @@ use std::str::FromStr;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::layer::{FORGES, Key, Layer, REPOSITORIES, Reader};
+use super::layer::{FORGES, Key, Layer, REPOSITORIES, Reader, SERVER};
 use super::{Config, ConfigError, ForgeAccess, Location, Origin, REPOSITORY_FILE, StrayKey};
-use crate::text;
+use crate::{ReadError, Snapshot, Source, text};
 
 /// A repository's own `.werkrevisor.toml`.
 #[derive(Clone, Debug, Default)]
 pub struct RepositoryConfig {
     layer: Layer,
     stray_keys: Vec<StrayKey>,
+    /// What is amiss in it, though it can be used.
+    #[doc(hidden)]
+    pub warnings: Vec<ConfigError>,
 }
 
 impl RepositoryConfig {
     /// Reads the file. Unknown and host-only keys are set aside; a wrong value is an error.
     pub fn parse(text: &str) -> Result<Self, ConfigError> {
         let mut reader = Reader::new(REPOSITORY_FILE, text);
-        let layer = reader.layer(reader.document()?, Origin::Repository)?;
-        Ok(Self { layer, stray_keys: reader.into_stray_keys() })
+        let document = reader.document()?;
+        let layer = reader.layer(document, Origin::Repository)?;
+        Ok(Self { layer, stray_keys: reader.stray_keys(), warnings: reader.warnings })
+    }
+
+    /// The text of the file in `snapshot`.
+    #[doc(hidden)]
+    pub fn read_text(source: &dyn Source, snapshot: Snapshot) -> Result<String, ReadError> {
+        let bytes = source.read_bytes(snapshot, &REPOSITORY_FILE.into(), super::MAX_BYTES)?;
+        Ok(text::decode_file(&bytes).into_owned())
     }
 
     /// The keys that have no effect.
@@ -64,6 +75,9 @@ pub struct HostConfig {
     repositories: BTreeMap<String, Resolved>,
     forges: Vec<ForgeAccess>,
     location: Location,
+    /// What is amiss in it, though it can be used.
+    #[doc(hidden)]
+    pub warnings: Vec<ConfigError>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -88,10 +102,9 @@ impl HostConfig {
     ///
     /// Those of [`HostConfig::parse`].
     pub fn from_file(path: &Path, bytes: &[u8], home: Option<&Path>) -> Result<Self, ConfigError> {
-        let bytes = text::without_byte_order_mark(bytes);
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
         let location = Location { folder, home: home.map(Path::to_owned) };
-        Self::read(&path.display().to_string(), &text::decode(&bytes), location)
+        Self::read(&path.display().to_string(), &text::decode_file(bytes), location)
     }
 
     fn read(file: &str, text: &str, location: Location) -> Result<Self, ConfigError> {
@@ -113,13 +126,14 @@ impl HostConfig {
                 general.below(&reader.layer(table, Origin::HostForRepository)?),
             ));
         }
-        refuse_stray_keys(file, &reader.into_stray_keys())?;
+        refuse_stray_keys(file, &reader.stray_keys())?;
         let resolve = |(name, layer)| Ok((name, Resolved::new(file, layer, &location)?));
         Ok(Self {
             forges,
             general: Resolved::new(file, general, &location)?,
             repositories: layers.into_iter().map(resolve).collect::<Result<_, _>>()?,
             location,
+            warnings: reader.warnings,
         })
     }
 
@@ -132,6 +146,7 @@ impl HostConfig {
             repositories: BTreeMap::new(),
             forges: self.forges.clone(),
             location: self.location.clone(),
+            warnings: self.warnings.clone(),
         }
     }
 
@@ -168,6 +183,12 @@ impl HostConfig {
     #[doc(hidden)]
     pub fn forges(&self) -> &[ForgeAccess] {
         &self.forges
+    }
+
+    /// Whether it sets any key of `[server]`.
+    #[doc(hidden)]
+    pub fn has_server_section(&self) -> bool {
+        self.layer().entries.keys().any(|key| key.section == SERVER)
     }
 
     /// The config of a repository that has no file of its own. Its host-only keys always hold.
@@ -277,6 +298,22 @@ mod tests {
 
     fn host_error(text: &str) -> String {
         HostConfig::parse("host.toml", text).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_byte_that_does_not_decode_counts_by_where_it_stands() {
+        let read = |bytes: &[u8]| HostConfig::from_file(Path::new("host.toml"), bytes, None);
+        assert!(read(b"# caf\xe9\nsize.max_files = 1").unwrap().warnings.is_empty());
+        let free_text = read(b"\nreview.extra_instructions = 'caf\xe9'").unwrap();
+        assert_eq!(free_text.warnings[0].line, Some(2));
+        for ambiguous in [
+            &b"paths.dangerous = ['a',\n'\xee\xef/']"[..],
+            b"\n[repositories.'\xe9/b'.size]",
+            b"[[forges]]\nurl = '\xe9'",
+        ] {
+            let error = read(ambiguous).unwrap_err().to_string();
+            assert!(error.starts_with("host.toml:2: ") && error.contains("as UTF-8"), "{error}");
+        }
     }
 
     #[test]

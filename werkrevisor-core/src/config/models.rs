@@ -99,7 +99,7 @@ impl Default for Llm {
 
 impl Llm {
     /// Whether the provider reports what a call costs, or the config has both prices.
-    pub(super) fn has_known_cost(&self) -> bool {
+    pub fn has_known_cost(&self) -> bool {
         self.provider == Provider::OpenRouter
             || self.input_usd_per_mtok.and(self.output_usd_per_mtok).is_some()
     }

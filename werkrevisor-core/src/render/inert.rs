@@ -10,7 +10,7 @@ const MAX_BLOCK_LINES: usize = 12;
 const MAX_BLOCK_WIDTH: usize = 200;
 
 /// `text` on one line, as Markdown that shows just that text. Only `code` stays code.
-pub(crate) fn inert_markdown(text: &str) -> String {
+pub fn inert_markdown(text: &str) -> String {
     let text = printable(text);
     let mut rest = text.trim();
     let mut markdown = String::with_capacity(rest.len());
@@ -30,7 +30,7 @@ pub(crate) fn inert_markdown(text: &str) -> String {
 }
 
 /// `text` on one line, as inline code.
-pub(crate) fn code_span(text: &str) -> String {
+pub fn code_span(text: &str) -> String {
     let text = printable(text);
     let fence = "`".repeat(longest_backtick_run(&text) + 1);
     let pad = if fence.len() > 1 || text.is_empty() { " " } else { "" };
@@ -38,7 +38,7 @@ pub(crate) fn code_span(text: &str) -> String {
 }
 
 /// What a reader sees of a line whose only markup is that of the two functions above.
-pub(crate) fn plain_text(markdown: &str) -> String {
+pub fn plain_text(markdown: &str) -> String {
     let (mut text, mut rest) = (String::new(), markdown);
     while let Some(start) = rest.find(['\\', '`']) {
         text.push_str(&rest[..start]);

@@ -14,12 +14,13 @@ pub fn markdown(review: &Review) -> String {
     format!("{}\n\n{}\n\n{details}", markdown_headline(review), outline::advice(review))
 }
 
-pub(crate) fn markdown_headline(review: &Review) -> String {
+/// The first line of a report: the colour, and what it means.
+pub fn markdown_headline(review: &Review) -> String {
     format!("## {} {}: {}", symbol(review.verdict), review.verdict, outline::meaning(review))
 }
 
 /// All below the headline and the advice. Blocks beyond `max_chars` are left out, with a note.
-pub(crate) fn markdown_details(review: &Review, max_chars: usize) -> String {
+pub fn markdown_details(review: &Review, max_chars: usize) -> String {
     let mut blocks = Vec::new();
     let (findings, more) = outline::listed_findings(review);
     let has_findings = !findings.is_empty() || more.is_some();
@@ -116,7 +117,8 @@ fn finding_item(number: u32, finding: &Finding) -> String {
     marker + lines.collect::<Vec<_>>().join("\n").trim_start()
 }
 
-pub(crate) fn markdown_finding(finding: &Finding) -> String {
+/// One finding, as a comment on its line shows it.
+pub fn markdown_finding(finding: &Finding) -> String {
     let title = format!("[{}] {}", finding.severity, inert_markdown(&finding.title));
     let place = outline::finding_place(finding).map(|place| format!(" at {}", code_span(&place)));
     let head = format!(

@@ -51,7 +51,7 @@ pub fn advice(review: &Review) -> &'static str {
 }
 
 /// What the colour of a reason is called.
-pub(super) fn reason_colour(verdict: Verdict) -> &'static str {
+pub fn reason_colour(verdict: Verdict) -> &'static str {
     if verdict == Verdict::Green { "hint" } else { verdict.as_str() }
 }
 

@@ -1,10 +1,11 @@
 //! The report as SARIF 2.1.0, for code scanning tools.
 
+use percent_encoding::percent_encode;
 use serde_json::{Value, json};
 
 use super::json::json_document;
 use super::outline;
-use crate::text::{percent_encoded, printable};
+use crate::text::{URL_PART, printable};
 use crate::{Finding, Reason, ReasonCode, RepoPath, Review, Severity, Side, Verdict, codes};
 
 /// SARIF 2.1.0, with one result for each reason and finding.
@@ -69,7 +70,7 @@ fn finding_result(finding: &Finding, review: &Review) -> Value {
     let body = [&*finding.detail, &observed.unwrap_or_default(), &next].concat();
     let text = format!("{} ({}): {}", finding.title, finding.severity, body.trim_start());
     let lines = finding.start_line.zip(finding.end_line);
-    let lines = lines.filter(|_| finding.side == Side::New && !finding.unplaced);
+    let lines = if finding.side == Side::New && !finding.unplaced { lines } else { None };
     let code = finding.code.as_deref().unwrap_or(codes::MODEL_FINDING.name);
     let path = or_first_file(finding.path.as_ref(), review);
     let mut result = result(code, finding.verdict, &text, path, lines);
@@ -88,7 +89,8 @@ fn result(
     lines: Option<(u32, u32)>,
 ) -> Value {
     let location = path.map(|path| {
-        let mut place = json!({"artifactLocation": {"uri": percent_encoded(path.as_bytes(), b"/"), "uriBaseId": "%SRCROOT%"}});
+        let uri = percent_encode(path.as_bytes(), &const { URL_PART.remove(b'/') }).to_string();
+        let mut place = json!({"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}});
         if let Some((start, end)) = lines {
             place["region"] = json!({"startLine": start, "endLine": end});
         }

@@ -22,7 +22,8 @@ pub enum Palette {
 
 impl Palette {
     /// `text` in the colour of `verdict`.
-    pub(super) fn verdict(self, verdict: Verdict, text: &str) -> String {
+    #[doc(hidden)]
+    pub fn verdict(self, verdict: Verdict, text: &str) -> String {
         let style = match verdict {
             Verdict::Green => "1;32",
             Verdict::Yellow => "1;33",
@@ -34,7 +35,8 @@ impl Palette {
     }
 
     /// `text` in bold.
-    pub(super) fn bold(self, text: &str) -> String {
+    #[doc(hidden)]
+    pub fn bold(self, text: &str) -> String {
         self.paint("1", text)
     }
 

@@ -4,16 +4,16 @@ use std::cmp::Reverse;
 
 use serde_json::Value;
 
-use super::{Screening, coverage};
+use super::place::Placer;
+use super::{Screening, assess, coverage};
 use crate::checks::{
     CheckReport, CheckRequest, CheckRule, CheckRunner, Evidence, Found, Measured, Remark,
 };
 use crate::config::REPOSITORY_FILE;
-use crate::place::Placer;
-use crate::redact::redact_in_place;
+use crate::source::redact_in_place;
 use crate::{
     Execution, File, Finding, ModelClient, ReadError, Reason, Redactor, Review, ReviewRequest,
-    Snapshot, Verdict, assess,
+    Snapshot, Verdict,
 };
 
 /// Of more remarks by the model, the weightiest are kept.
@@ -36,7 +36,9 @@ pub(super) async fn run(
     let config = request.subject.config();
     let mut failures = Vec::new();
     let mut to_run = CheckRequest::new(request.subject.clone(), request.source.clone());
-    if let Some(model) = model.filter(|_| can_be_probed(request)) {
+    if let Some(model) = model
+        && can_be_probed(request)
+    {
         match model.propose_probes(request).await {
             Ok(probes) => to_run.probes = probes,
             Err(failure) => failures.push(coverage::failure_reason(&failure)),
@@ -50,7 +52,9 @@ pub(super) async fn run(
     let evidence = Evidence { config: &config.checks, reports: &reports };
     let found = rules.iter().flat_map(|rule| rule.check(evidence));
     let mut findings: Vec<_> = found.map(|found| placer.place_found(found)).collect();
-    if let Some(model) = model.filter(|_| reports.iter().any(|report| !report.runs.is_empty())) {
+    if let Some(model) = model
+        && reports.iter().any(|report| !report.runs.is_empty())
+    {
         match model.read_reports(request, &reports, &findings).await {
             Ok(remarks) => findings.extend(weightiest(remarks).map(|it| placer.place_found(it))),
             Err(failure) => failures.push(coverage::failure_reason(&failure)),

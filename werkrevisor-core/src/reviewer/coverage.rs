@@ -34,8 +34,8 @@ pub(super) fn account(review: &mut Review, request: &ReviewRequest<'_>, report: 
         };
         reviewed.seen = Some(seen);
         // What looks like a secret may be code, and the model has not seen it.
-        if let Some(line) =
-            request.masked().first_hidden_line(&file).filter(|_| !flagged.contains(&file.path))
+        if let Some(line) = request.masked().first_hidden_line(&file)
+            && !flagged.contains(&file.path)
         {
             let message = "looks like a secret, so it was hidden from the model; check what it is";
             review

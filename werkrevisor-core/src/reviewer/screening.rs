@@ -4,42 +4,34 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use super::coverage;
-use crate::forge::Login;
-use crate::masked::Masked;
-use crate::redact::redact_in_place;
+use crate::model::Masked;
+use crate::source::{Files, redact_in_place};
+use crate::verdict::Lifts;
 use crate::{
     Execution, File, Ledger, Meter, ModelReport, ModelReview, Outcome, Reason, Redactor, RepoPath,
-    Review, ReviewRequest, ReviewedFile, Source, Subject, Usage, Verdict, gate,
+    Review, ReviewRequest, ReviewedFile, Subject, Usage, Verdict,
 };
 
 /// A change after the rules and before the checks and the model.
 pub struct Screening {
     subject: Arc<Subject>,
-    source: Arc<dyn Source>,
-    redactor: Arc<dyn Redactor>,
+    files: Files,
     outcome: Outcome,
     meter: Meter,
-    /// The keys of the lifted reasons, and who lifted them.
-    lifts: Vec<(BTreeSet<String>, Login)>,
+    lifts: Lifts,
     /// Only a review by a model needs it.
     masked: OnceLock<Masked>,
 }
 
 impl Screening {
-    pub(super) fn new(
-        subject: Subject,
-        source: Arc<dyn Source>,
-        redactor: Arc<dyn Redactor>,
-        outcome: Outcome,
-    ) -> Self {
+    pub(super) fn new(subject: Subject, files: Files, outcome: Outcome) -> Self {
         let meter = Meter::new(subject.config().budget);
         Self {
             subject: Arc::new(subject),
-            source,
-            redactor,
+            files,
             outcome,
             meter,
-            lifts: Vec::new(),
+            lifts: Lifts::default(),
             masked: OnceLock::new(),
         }
     }
@@ -51,10 +43,11 @@ impl Screening {
         self
     }
 
-    /// Turns the RED reasons with these keys into YELLOW ones, so that the review can go on.
-    /// That goes for those that the checks will give, too.
-    pub(crate) fn lift(&mut self, keys: &BTreeSet<String>, by: &Login) {
-        self.lifts.push((keys.clone(), by.clone()));
+    /// Turns the RED reasons with these [keys](Reason::key) into YELLOW ones, so that the review
+    /// can go on. That goes for those that the checks will give, too.
+    #[doc(hidden)]
+    pub fn lift(&mut self, keys: &BTreeSet<String>, by: &str) {
+        keys.iter().for_each(|key| self.lifts.add(key, by));
         let mut reasons = std::mem::take(&mut self.outcome.reasons);
         for reason in &mut reasons {
             self.apply_lifts(reason);
@@ -62,19 +55,12 @@ impl Screening {
         self.outcome.reasons = reasons;
     }
 
-    /// Turns `reason` into a YELLOW one if it is RED and was lifted, and tells whether it did.
+    /// A key is that of the reason as it was shown, without secrets.
     pub(super) fn apply_lifts(&self, reason: &mut Reason) -> bool {
-        if reason.verdict != Verdict::Red {
-            return false;
+        if reason.verdict == Verdict::Red {
+            redact_reason(reason, &*self.files.redactor);
         }
-        redact_reason(reason, &*self.redactor);
-        let key = gate::reason_key(reason);
-        let Some((_, by)) = self.lifts.iter().find(|(keys, _)| keys.contains(&key)) else {
-            return false;
-        };
-        reason.message = format!("{} lifted by {by}: {}", reason.code, reason.message);
-        (reason.code, reason.verdict) = (gate::LIFTED.name.into(), gate::LIFTED.verdict);
-        true
+        self.lifts.apply(reason)
     }
 
     /// Whether the change is worth running: it is not empty, and the rules do not stop it.
@@ -102,10 +88,11 @@ impl Screening {
     pub fn request(&self) -> ReviewRequest<'_> {
         ReviewRequest {
             subject: &self.subject,
-            source: &self.source,
+            source: &self.files.source,
+            files: &self.files,
             notes: &self.outcome.notes,
             holds_secret: self.outcome.holds_secret,
-            redactor: &*self.redactor,
+            redactor: &*self.files.redactor,
             meter: &self.meter,
             masked: &self.masked,
         }
@@ -148,11 +135,11 @@ impl Screening {
     }
 
     pub(super) fn conclude(&self, mut review: Review) -> Review {
-        review.reasons.iter_mut().for_each(|reason| redact_reason(reason, &*self.redactor));
+        review.reasons.iter_mut().for_each(|reason| redact_reason(reason, &*self.files.redactor));
         let files =
             review.files.iter_mut().flat_map(|file| [Some(&mut file.path), file.old_path.as_mut()]);
         let findings = review.findings.iter_mut().map(|finding| finding.path.as_mut());
-        files.chain(findings).flatten().for_each(|path| redact_path(path, &*self.redactor));
+        files.chain(findings).flatten().for_each(|path| redact_path(path, &*self.files.redactor));
         review.reasons.sort_by_key(|reason| Reverse(reason.verdict));
         review.verdict = Verdict::of(&review.reasons);
         review.usage = self.meter.usage();

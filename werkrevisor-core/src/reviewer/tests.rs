@@ -134,6 +134,9 @@ fn the_head_is_read_once_for_the_diff_and_the_context_and_never_given_with_a_sec
     let screening = reviewer.screen(built, source.clone());
     assert_eq!(screening.request().redacted_head(&"a.py".into()), Ok("b\n".into()));
     assert_eq!(source.1.load(Relaxed), 1);
+    screening.request().masked();
+    assert_eq!(screening.request().redacted_head(&"a.py".into()), Ok("b\n".into()));
+    assert_eq!(source.1.load(Relaxed), 1);
 
     let screening = change().screen(&reviewer);
     let request = crate::ReviewRequest { holds_secret: true, ..screening.request() };

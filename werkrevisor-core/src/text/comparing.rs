@@ -1,7 +1,5 @@
 //! Telling whether texts are the same, or alike.
 
-use std::fmt::Write;
-
 use sha2::{Digest, Sha256};
 
 use super::shorten;
@@ -13,15 +11,7 @@ pub fn digest(parts: &[&str]) -> String {
         hasher.update((part.len() as u64).to_be_bytes());
         hasher.update(part);
     }
-    hex(&hasher.finalize())
-}
-
-/// `bytes` as two hexadecimal digits each.
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut hex, byte| {
-        let _ = write!(hex, "{byte:02x}");
-        hex
-    })
+    hex::encode(hasher.finalize())
 }
 
 /// `text` without any white space.

@@ -20,20 +20,19 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     text.into()
 }
 
-/// Drops a byte order mark, and turns the UTF-16 that it announces into UTF-8.
-///
-/// Windows tools write such files, a PowerShell redirect among them.
-pub fn without_byte_order_mark(bytes: &[u8]) -> Cow<'_, [u8]> {
-    let (rest, unit): (_, fn([u8; 2]) -> u16) = match bytes {
-        [0xef, 0xbb, 0xbf, rest @ ..] => return rest.into(),
-        [0xff, 0xfe, rest @ ..] => (rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => (rest, u16::from_be_bytes),
-        _ => return bytes.into(),
-    };
-    let units = rest.as_chunks::<2>().0.iter().map(|pair| unit(*pair));
-    let chars = char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER));
-    chars.collect::<String>().into_bytes().into()
+/// Reads a file that people edit: as UTF-8, or by its byte order mark. What does not decode
+/// becomes U+FFFD.
+pub fn decode_file(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }
+
+/// Whether [`decode_file`] could not decode a part of `text`.
+pub fn is_undecoded(text: &str) -> bool {
+    text.contains(char::REPLACEMENT_CHARACTER)
+}
+
+/// What to say of such a text.
+pub const UNDECODED: &str = "has bytes that are no UTF-8; save the file as UTF-8";
 
 #[cfg(test)]
 mod tests {
@@ -45,9 +44,10 @@ mod tests {
     }
 
     #[test]
-    fn utf16_becomes_utf8() {
-        assert_eq!(&*without_byte_order_mark(b"\xff\xfea\0\xe4\0"), "aä".as_bytes());
-        assert_eq!(&*without_byte_order_mark(b"\xfe\xff\0a"), b"a");
-        assert_eq!(&*without_byte_order_mark(b"\xef\xbb\xbfa"), b"a");
+    fn a_file_is_utf8_or_what_its_byte_order_mark_says() {
+        assert_eq!(decode_file(b"\xff\xfea\0\xe4\0"), "aä");
+        assert_eq!(decode_file(b"\xfe\xff\0a"), "a");
+        assert_eq!(decode_file(b"\xef\xbb\xbfa"), "a");
+        assert!(is_undecoded(&decode_file(b"caf\xe9")));
     }
 }

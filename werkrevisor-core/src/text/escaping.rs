@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+
 /// Whether `c` reorders the text around it or hides text from a reader.
 pub fn is_hidden(c: char) -> bool {
     matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
@@ -51,16 +53,12 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     safe.into()
 }
 
-/// `bytes` for an address: all but letters, digits, `-._~` and `also_kept` become `%XX`.
-pub fn percent_encoded(bytes: &[u8], also_kept: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, &byte| {
-        if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) || also_kept.contains(&byte) {
-            text.push(byte.into());
-        } else {
-            let _ = write!(text, "%{byte:02X}");
-        }
-        text
-    })
+/// What is percent-encoded in a part of an address: all but letters, digits and `-._~`.
+pub const URL_PART: AsciiSet = NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// `bytes` as one segment of a path, or as a value in a query.
+pub fn percent_encoded(bytes: impl AsRef<[u8]>) -> String {
+    percent_encode(bytes.as_ref(), &URL_PART).to_string()
 }
 
 #[cfg(test)]

@@ -28,6 +28,15 @@ impl Source for BaseTipOnly {
         self.of(snapshot).list(snapshot)
     }
 
+    fn read_bytes(
+        &self,
+        snapshot: Snapshot,
+        path: &RepoPath,
+        max_bytes: usize,
+    ) -> Result<Vec<u8>, ReadError> {
+        self.of(snapshot).read_bytes(snapshot, path, max_bytes)
+    }
+
     fn read(
         &self,
         snapshot: Snapshot,

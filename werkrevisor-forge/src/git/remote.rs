@@ -5,7 +5,9 @@ use gix::bstr::{BStr, ByteSlice};
 /// The path of a URL on a server, without `.git`. A local folder has no owner and so no name.
 pub(super) fn project_name(url: &impl AsRef<BStr>) -> Option<String> {
     let url = gix::url::parse(url.as_ref()).ok()?;
-    url.host().filter(|_| url.scheme != gix::url::Scheme::File)?;
+    if url.host().is_none() || url.scheme == gix::url::Scheme::File {
+        return None;
+    }
     // A query may hold a token, and so may what precedes an `@` if a password has a slash in it.
     let path = url.path.to_str().ok()?.split(['?', '#']).next()?.trim_matches('/');
     let name = path.strip_suffix(".git").unwrap_or(path);

@@ -26,8 +26,8 @@ const MAX_LOADED_BYTES: u64 = 2 * InputLimit::MAX_BYTES as u64;
 /// Joins the two halves of each rename. `deltas` are sorted by path and stay so.
 pub(super) fn detect(objects: &Objects, mut deltas: Vec<Delta>) -> Result<Vec<Delta>, GitError> {
     let mut search = Search {
-        deleted: candidates(&deltas, |delta| delta.old.filter(|_| delta.new.is_none())),
-        added: candidates(&deltas, |delta| delta.new.filter(|_| delta.old.is_none())),
+        deleted: candidates(&deltas, |delta| if delta.new.is_none() { delta.old } else { None }),
+        added: candidates(&deltas, |delta| if delta.old.is_none() { delta.new } else { None }),
         is_paired: vec![false; deltas.len()],
         renames: Vec::new(),
         files: Files { objects, fingerprints: HashMap::new(), bytes_left: MAX_LOADED_BYTES },

@@ -71,25 +71,38 @@ impl Source for Snapshots {
         Ok(files.map(|(path, _)| RepoPath::from_bytes(path)).collect())
     }
 
+    fn read_bytes(
+        &self,
+        snapshot: Snapshot,
+        path: &RepoPath,
+        max_bytes: usize,
+    ) -> Result<Vec<u8>, ReadError> {
+        let ((root, work), path) = (self.state(snapshot), path.as_bytes());
+        let objects = self.objects.lock();
+        let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
+        let entry = match work.get(path) {
+            _ if has_work_below(work, path) => Err(ReadError::NotText),
+            Some(entry) => entry.ok_or(ReadError::NotFound),
+            None => find(&objects, &mut folders, root, path),
+        }?;
+        if entry.is_file() {
+            read_blob(&objects, entry, max_bytes)
+        } else {
+            Err(ReadError::NotText)
+        }
+    }
+
     fn read(
         &self,
         snapshot: Snapshot,
         paths: &[&RepoPath],
         max_bytes: usize,
     ) -> Vec<Result<String, ReadError>> {
-        let (root, work) = self.state(snapshot);
-        let objects = self.objects.lock();
-        let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
-        let texts = paths.iter().map(|path| {
-            let path = path.as_bytes();
-            let entry = match work.get(path) {
-                _ if has_work_below(work, path) => Err(ReadError::NotText),
-                Some(entry) => entry.ok_or(ReadError::NotFound),
-                None => find(&objects, &mut folders, root, path),
-            };
-            read_text(&objects, entry?, max_bytes)
-        });
-        texts.collect()
+        let text = |path: &&RepoPath| match self.read_bytes(snapshot, path, max_bytes)? {
+            bytes if text::is_binary(&bytes) => Err(ReadError::NotText),
+            bytes => Ok(text::decode(&bytes).into_owned()),
+        };
+        paths.iter().map(text).collect()
     }
 
     fn walk(
@@ -101,7 +114,7 @@ impl Source for Snapshots {
         for (path, entry) in self.entries(snapshot)? {
             let bytes = match entry.mode {
                 FileMode::Submodule => Vec::new(),
-                _ => read_bytes(&self.objects.lock(), entry, max_bytes)?,
+                _ => read_blob(&self.objects.lock(), entry, max_bytes)?,
             };
             let path = RepoPath::from_bytes(&path);
             if visit(TreeFile::new(&path, entry.mode, &bytes)).is_break() {
@@ -142,18 +155,7 @@ fn find(
     found.ok_or(ReadError::NotText)
 }
 
-fn read_text(objects: &Objects, entry: Entry, max_bytes: usize) -> Result<String, ReadError> {
-    if !entry.is_file() {
-        return Err(ReadError::NotText);
-    }
-    let bytes = read_bytes(objects, entry, max_bytes)?;
-    if text::is_binary(&bytes) {
-        return Err(ReadError::NotText);
-    }
-    Ok(text::decode(&bytes).into_owned())
-}
-
-fn read_bytes(objects: &Objects, entry: Entry, max_bytes: usize) -> Result<Vec<u8>, ReadError> {
+fn read_blob(objects: &Objects, entry: Entry, max_bytes: usize) -> Result<Vec<u8>, ReadError> {
     if objects.size(entry.id).map_err(read_error)? > max_bytes as u64 {
         return Err(ReadError::TooLarge { max_bytes });
     }

@@ -110,9 +110,10 @@ fn walk(
         let new = objects.tree(new, &mut new_buffer)?;
         for (old, new) in by_name(&old.entries, &new.entries) {
             let stored = |entry: &EntryRef| (entry.mode.kind(), entry.oid.to_owned());
-            let Some(either) = old.or(new).filter(|_| old.map(stored) != new.map(stored)) else {
+            if old.map(stored) == new.map(stored) {
                 continue;
-            };
+            }
+            let Some(either) = old.or(new) else { continue };
             let mut path = [folder.as_slice(), either.filename].concat();
             let cost = path.len() + if either.mode.is_tree() { FOLDER_COST } else { 0 };
             if either.mode.is_tree() {

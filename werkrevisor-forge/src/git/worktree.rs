@@ -7,6 +7,7 @@ use std::env;
 use std::ops::ControlFlow;
 use std::sync::atomic::AtomicBool;
 
+use disk::Disk;
 use gix::ObjectId;
 use gix::dir::entry::{Kind, Status};
 use gix::dir::walk::{Action, Delegate, EmissionMode};
@@ -17,7 +18,6 @@ use werkrevisor_core::InputLimit;
 use super::error::{GitError, Stop, failed};
 use super::objects::Objects;
 use super::tree::{self, Delta, Entry};
-use disk::Disk;
 
 /// How much of the uncommitted work in a repository counts.
 #[derive(Clone, Copy)]

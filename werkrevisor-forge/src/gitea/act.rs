@@ -6,7 +6,7 @@ use std::time::Duration;
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 use werkrevisor_core::internal::config::MergeMethod;
-use werkrevisor_core::internal::forge::{Action, ForgeError, InlineDraft, PullRequest};
+use werkrevisor_gate::forge::{Action, ForgeError, InlineDraft, PullRequest};
 
 use super::Gitea;
 use super::wire::{self, ReviewState};
@@ -95,7 +95,7 @@ impl Gitea {
     ) -> Result<Response, ForgeError> {
         let comments = drafts.iter().map(|draft| {
             // With both numbers Gitea would take the old one.
-            let old_line = draft.old_line.filter(|_| draft.new_line.is_none());
+            let old_line = if draft.new_line.is_none() { draft.old_line } else { None };
             json!({
                 "path": draft.path.as_str(),
                 "body": draft.body,

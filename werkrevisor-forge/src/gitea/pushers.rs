@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use reqwest::{Method, StatusCode};
-use werkrevisor_core::internal::forge::{ForgeError, Login};
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_gate::forge::ForgeError;
 
 use super::{Gitea, wire};
 use crate::http::{MAX_PAGES, too_long};

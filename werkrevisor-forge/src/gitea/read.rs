@@ -8,8 +8,9 @@ use jiff::Timestamp;
 use reqwest::Method;
 use serde::de::DeserializeOwned;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::forge::{
-    Comment, CommitStatus, ForgeError, InlineComment, Lifecycle, Login, PullRequest, Vote, VoteKind,
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_gate::forge::{
+    Comment, CommitStatus, ForgeError, InlineComment, Lifecycle, PullRequest, Vote, VoteKind,
 };
 
 use super::wire::{self, PullState, ReviewState};
@@ -34,33 +35,33 @@ impl Gitea {
         )
         .await?;
 
-        let mut read = PullRequest::default();
-        read.number = pull.number;
-        read.url = pull.html_url;
-        read.lifecycle = match pull.state {
-            _ if pull.merged => Lifecycle::Merged,
-            PullState::Open => Lifecycle::Open,
-            PullState::Closed => Lifecycle::Closed,
-        };
-        read.merged_by = pull.merged_by.map(|user| user.login);
-        read.draft = pull.draft;
-        read.title = pull.title;
-        read.description = pull.body;
-        read.author = pull.user.login;
-        read.pushers = pushers;
-        read.bot = bot.clone();
-        read.head = CommitId::new(pull.head.sha);
-        read.base_branch = pull.base.branch;
-        read.base_tip = commit(&pull.base.sha);
-        // `base.sha` follows the branch, so it holds the change once that is merged.
-        read.recorded_base = commit(&pull.merge_base);
-        read.default_branch = pull.base.repo.default_branch;
-        read.labels = pull.labels.into_iter().map(|label| label.name).collect();
-        read.votes = votes;
-        read.comments = comments;
-        read.inline_comments = inline_comments;
-        read.checks = checks;
-        Ok(read)
+        Ok(PullRequest {
+            number: pull.number,
+            url: pull.html_url,
+            lifecycle: match pull.state {
+                _ if pull.merged => Lifecycle::Merged,
+                PullState::Open => Lifecycle::Open,
+                PullState::Closed => Lifecycle::Closed,
+            },
+            merged_by: pull.merged_by.map(|user| user.login),
+            draft: pull.draft,
+            title: pull.title,
+            description: pull.body,
+            author: pull.user.login,
+            pushers,
+            bot: bot.clone(),
+            head: CommitId::new(pull.head.sha),
+            base_branch: pull.base.branch,
+            base_tip: commit(&pull.base.sha),
+            // `base.sha` follows the branch, so it holds the change once that is merged.
+            recorded_base: commit(&pull.merge_base),
+            default_branch: pull.base.repo.default_branch,
+            labels: pull.labels.into_iter().map(|label| label.name).collect(),
+            votes,
+            comments,
+            inline_comments,
+            checks,
+        })
     }
 
     pub(super) async fn pull(&self, number: u64) -> Result<wire::Pull, ForgeError> {

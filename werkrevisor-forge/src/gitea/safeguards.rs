@@ -2,7 +2,8 @@
 
 use futures_util::future::try_join3;
 use reqwest::Method;
-use werkrevisor_core::internal::forge::{Context, ForgeError, Login};
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_gate::forge::{Context, ForgeError};
 
 use super::{Gitea, wire};
 use crate::http::encoded;

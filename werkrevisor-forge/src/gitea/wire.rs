@@ -2,7 +2,8 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
-use werkrevisor_core::internal::forge::{Login, StatusState};
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_gate::forge::StatusState;
 
 pub(super) use crate::wire::{Label, ListedPull, Permissions, Role, User};
 

@@ -2,8 +2,8 @@
 
 use reqwest::Method;
 use secrecy::SecretString;
-use werkrevisor_core::internal::config::{Environment, ForgeAccess};
-use werkrevisor_core::internal::forge::{ForgeError, Login};
+use werkrevisor_core::internal::config::{Environment, ForgeAccess, Login};
+use werkrevisor_gate::forge::ForgeError;
 
 use super::app::App;
 use super::{GitHub, is_hidden, wire};

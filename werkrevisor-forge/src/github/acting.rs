@@ -3,7 +3,7 @@
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::forge::{
+use werkrevisor_gate::forge::{
     Action, Context, ForgeError, InlineDraft, PullRequest, Status, StatusState, VoteId,
 };
 

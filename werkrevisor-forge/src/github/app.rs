@@ -8,7 +8,7 @@ use reqwest::{Method, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, OnceCell};
-use werkrevisor_core::internal::forge::ForgeError;
+use werkrevisor_gate::forge::ForgeError;
 
 use super::{repo_path, wire};
 use crate::http::{Api, Credential, Response};

@@ -1,7 +1,7 @@
 //! The repositories that the bot can write to.
 
 use werkrevisor_core::internal::config::{Environment, ForgeAccess};
-use werkrevisor_core::internal::forge::ForgeError;
+use werkrevisor_gate::forge::ForgeError;
 
 use super::account::Account;
 use super::{api, wire};

@@ -6,9 +6,9 @@ use futures_util::future::{try_join, try_join_all};
 use jiff::Timestamp;
 use reqwest::{Method, StatusCode};
 use serde_json::json;
-use werkrevisor_core::internal::config::MergeMethod;
-use werkrevisor_core::internal::forge::{ForgeError, Login, PullRequest};
+use werkrevisor_core::internal::config::{Login, MergeMethod};
 use werkrevisor_core::internal::text::{printable, shorten};
+use werkrevisor_gate::forge::{ForgeError, PullRequest};
 
 use super::GitHub;
 use super::wire::{self, AsyncMerge};

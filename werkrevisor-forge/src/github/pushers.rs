@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use werkrevisor_core::internal::forge::{ForgeError, Login};
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_gate::forge::ForgeError;
 
 use super::{GitHub, is_hidden, repo_path, wire};
 use crate::http::encoded;
@@ -44,7 +45,7 @@ impl GitHub {
     ) -> Result<Vec<wire::Activity>, ForgeError> {
         let Some(repository) = &pull.head.repo else { return Ok(Vec::new()) };
         let path = format!("{}/activity", repo_path(&repository.full_name));
-        let filter = format!("&ref={}", encoded(&format!("refs/heads/{}", pull.head.branch)));
+        let filter = format!("&ref={}", encoded(format!("refs/heads/{}", pull.head.branch)));
         // Behind a forced push or a cut list, a commit's id tells nothing.
         let mut ids_tell = commits.len() < MAX_COMMITS;
         let mut pushes = Vec::new();

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use futures_util::future::{try_join, try_join5};
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::forge::{
-    Comment, CommitStatus, ForgeError, InlineComment, Lifecycle, Login, PullRequest, StatusState,
-    Vote, VoteKind,
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_gate::forge::{
+    Comment, CommitStatus, ForgeError, InlineComment, Lifecycle, PullRequest, StatusState, Vote,
+    VoteKind,
 };
 
 use super::GitHub;
@@ -25,31 +26,32 @@ impl GitHub {
         )
         .await?;
 
-        let mut read = PullRequest::default();
-        read.number = number;
-        read.url = pull.html_url;
-        read.lifecycle = match pull.state.as_str() {
-            _ if pull.merged => Lifecycle::Merged,
-            "open" => Lifecycle::Open,
-            _ => Lifecycle::Closed,
-        };
-        read.merged_by = pull.merged_by.map(|user| user.login);
-        read.draft = pull.draft;
-        read.title = pull.title;
-        read.description = pull.body.unwrap_or_default();
-        read.author = wire::login(pull.user);
-        read.pushers = pushers;
-        read.head = CommitId::new(pull.head.sha);
-        read.base_branch = pull.base.branch;
-        read.recorded_base = Some(CommitId::new(pull.base.sha));
-        read.default_branch = pull.base.repo.default_branch;
-        read.labels = pull.labels.into_iter().map(|label| label.name).collect();
-        read.votes = votes(reviews, &bot);
-        read.comments = conversation(comments);
-        read.inline_comments = threads_of(&bot, on_lines);
-        read.checks = checks;
-        read.bot = bot;
-        Ok(read)
+        Ok(PullRequest {
+            number,
+            url: pull.html_url,
+            lifecycle: match pull.state.as_str() {
+                _ if pull.merged => Lifecycle::Merged,
+                "open" => Lifecycle::Open,
+                _ => Lifecycle::Closed,
+            },
+            merged_by: pull.merged_by.map(|user| user.login),
+            draft: pull.draft,
+            title: pull.title,
+            description: pull.body.unwrap_or_default(),
+            author: wire::login(pull.user),
+            pushers,
+            head: CommitId::new(pull.head.sha),
+            base_branch: pull.base.branch,
+            recorded_base: Some(CommitId::new(pull.base.sha)),
+            default_branch: pull.base.repo.default_branch,
+            labels: pull.labels.into_iter().map(|label| label.name).collect(),
+            votes: votes(reviews, &bot),
+            comments: conversation(comments),
+            inline_comments: threads_of(&bot, on_lines),
+            checks,
+            bot,
+            base_tip: None,
+        })
     }
 
     /// The combined status would be shorter, but does not tell who set each one.
@@ -83,7 +85,9 @@ fn votes(mut reviews: Vec<wire::Review>, bot: &Login) -> Vec<Vote> {
         };
         let by = wire::login(review.user);
         let stands = voters.insert(by.as_str().to_ascii_lowercase()) || by == *bot;
-        if let Some(kind) = kind.filter(|_| stands) {
+        if let Some(kind) = kind
+            && stands
+        {
             votes.push(Vote {
                 id: review.id,
                 by,

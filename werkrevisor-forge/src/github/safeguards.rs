@@ -3,7 +3,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::try_join;
 use reqwest::Method;
-use werkrevisor_core::internal::forge::{Context, ForgeError, Login};
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_gate::forge::{Context, ForgeError};
 
 use super::account::{ACTIONS_BOT, Account};
 use super::{GitHub, is_hidden, wire};

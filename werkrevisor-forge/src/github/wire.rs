@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use werkrevisor_core::internal::forge::Login;
+use werkrevisor_core::internal::config::Login;
 
 pub(super) use crate::wire::{Label, ListedPull, Permissions, Role, User};
 

@@ -2,9 +2,8 @@
 
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
-use werkrevisor_core::internal::forge::{
-    Action, ForgeError, InlineComment, InlineDraft, Login, PullRequest,
-};
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_gate::forge::{Action, ForgeError, InlineComment, InlineDraft, PullRequest};
 
 use super::{GitLab, quick_actions};
 use crate::http::{Response, encoded};

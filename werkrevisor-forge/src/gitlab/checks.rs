@@ -6,7 +6,7 @@ use std::time::Duration;
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::forge::{CommitStatus, Context, ForgeError, Status, StatusState};
+use werkrevisor_gate::forge::{CommitStatus, Context, ForgeError, Status, StatusState};
 
 use super::GitLab;
 use super::wire::{Commit, Job, JobState, MergeRequest, Pipeline};

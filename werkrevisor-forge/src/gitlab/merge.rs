@@ -6,8 +6,8 @@ use futures_util::future::try_join;
 use reqwest::{Method, StatusCode};
 use serde_json::json;
 use werkrevisor_core::internal::config::MergeMethod;
-use werkrevisor_core::internal::forge::{ForgeError, PullRequest};
 use werkrevisor_core::internal::text::{printable, shorten};
+use werkrevisor_gate::forge::{ForgeError, PullRequest};
 
 use super::GitLab;
 use super::wire::{History, MergeRequest, Project, RequestState, Squashing, TrainCar};
@@ -80,9 +80,11 @@ impl GitLab {
             let reason = request.detailed_merge_status.unwrap_or_default();
             let undecided =
                 UNDECIDED.contains(&reason.as_str()) || request.state == RequestState::Locked;
-            match waits.next().filter(|_| undecided || LAGGING.contains(&reason.as_str())) {
-                Some(wait) => tokio::time::sleep(wait).await,
-                None => {
+            match waits.next() {
+                Some(wait) if undecided || LAGGING.contains(&reason.as_str()) => {
+                    tokio::time::sleep(wait).await
+                }
+                _ => {
                     let reason = printable(&reason);
                     let text = format!("{} ({})", response.message(), shorten(&reason, 60));
                     return Err(if undecided {

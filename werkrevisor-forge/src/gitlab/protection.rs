@@ -1,7 +1,7 @@
 //! The bot's rights, and what keeps an author from merging.
 
 use futures_util::future::{try_join, try_join5};
-use werkrevisor_core::internal::forge::ForgeError;
+use werkrevisor_gate::forge::ForgeError;
 
 use super::GitLab;
 use super::wire::{

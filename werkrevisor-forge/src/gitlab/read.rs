@@ -3,8 +3,9 @@
 use futures_util::future::{try_join, try_join3, try_join4};
 use jiff::Timestamp;
 use reqwest::{Method, StatusCode};
-use werkrevisor_core::internal::forge::{
-    Comment, ForgeError, InlineComment, Lifecycle, Login, OpenPullRequest, PullRequest, VoteKind,
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_gate::forge::{
+    Comment, ForgeError, InlineComment, Lifecycle, OpenPullRequest, PullRequest, VoteKind,
 };
 
 use super::wire::{self, Discussion, MergeRequest, Note, NoteKind, RequestState};
@@ -36,36 +37,41 @@ impl GitLab {
             _ => self.list(&self.request_path(number, "/versions")).await?,
         };
 
-        let mut read = PullRequest::default();
-        read.number = number;
-        read.url = request.web_url;
-        read.lifecycle = match request.state {
-            RequestState::Opened | RequestState::Locked => Lifecycle::Open,
-            RequestState::Merged => Lifecycle::Merged,
-            RequestState::Closed => Lifecycle::Closed,
-        };
-        read.merged_by = request.merge_user.map(|user| user.username);
-        read.draft = request.draft;
-        read.title = request.title;
-        read.description = request.description.unwrap_or_default();
-        read.author = request.author.username;
-        read.pushers = pushers(&notes);
-        read.bot = bot.username.clone();
-        read.head = head;
-        read.base_branch = request.target_branch;
-        read.recorded_base = request.diff_refs.and_then(|refs| refs.base_sha);
-        read.default_branch = project.default_branch.unwrap_or_default();
-        read.labels = request.labels;
-        read.votes = ballots.into_iter().map(|ballot| ballot.into_vote(&versions)).collect();
+        let mut votes: Vec<_> =
+            ballots.into_iter().map(|ballot| ballot.into_vote(&versions)).collect();
         // Without its commit, a human's approval would pass for one of the head.
-        read.votes.retain(|vote| {
+        votes.retain(|vote| {
             vote.commit.is_some() || vote.kind != VoteKind::Approval || vote.by == bot.username
         });
-        read.comments = notes.iter().filter_map(|note| comment(note)).collect();
-        read.inline_comments =
-            discussions.iter().filter_map(|thread| inline_comment(thread, bot)).collect();
-        read.checks = checks;
-        Ok(read)
+        Ok(PullRequest {
+            number,
+            url: request.web_url,
+            lifecycle: match request.state {
+                RequestState::Opened | RequestState::Locked => Lifecycle::Open,
+                RequestState::Merged => Lifecycle::Merged,
+                RequestState::Closed => Lifecycle::Closed,
+            },
+            merged_by: request.merge_user.map(|user| user.username),
+            draft: request.draft,
+            title: request.title,
+            description: request.description.unwrap_or_default(),
+            author: request.author.username,
+            pushers: pushers(&notes),
+            bot: bot.username.clone(),
+            head,
+            base_branch: request.target_branch,
+            recorded_base: request.diff_refs.and_then(|refs| refs.base_sha),
+            default_branch: project.default_branch.unwrap_or_default(),
+            labels: request.labels,
+            votes,
+            comments: notes.iter().filter_map(|note| comment(note)).collect(),
+            inline_comments: discussions
+                .iter()
+                .filter_map(|thread| inline_comment(thread, bot))
+                .collect(),
+            checks,
+            base_tip: None,
+        })
     }
 
     pub(super) async fn approvals(&self, number: u64) -> Result<Vec<wire::Approval>, ForgeError> {
@@ -77,20 +83,20 @@ impl GitLab {
         let path = self.project_path("/merge_requests?state=opened&sort=asc");
         let requests = self.list::<MergeRequest>(&path).await?;
         let open = requests.into_iter().filter_map(|request| {
-            let mut open = OpenPullRequest::default();
-            open.number = request.iid;
-            open.head = request.sha?;
-            open.base_branch = request.target_branch;
-            open.draft = request.draft;
-            open.title = request.title;
-            open.updated = request.updated_at;
-            Some(open)
+            Some(OpenPullRequest {
+                number: request.iid,
+                head: request.sha?,
+                base_branch: request.target_branch,
+                draft: request.draft,
+                title: request.title,
+                updated: request.updated_at,
+            })
         });
         Ok(open.collect())
     }
 
     pub(super) async fn count_merges(&self, since: Timestamp) -> Result<u32, ForgeError> {
-        let after = encoded(&since.to_string());
+        let after = encoded(since.to_string());
         let path =
             self.project_path(&format!("/merge_requests?state=merged&updated_after={after}"));
         let (merged, bot) = try_join(self.list::<MergeRequest>(&path), self.bot()).await?;

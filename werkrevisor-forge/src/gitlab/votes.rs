@@ -4,7 +4,8 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use werkrevisor_core::internal::forge::{Login, Vote, VoteId, VoteKind};
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_gate::forge::{Vote, VoteId, VoteKind};
 
 use super::wire::{Approval, Note, ReviewState, Reviewer, User, Version};
 

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::forge::Login;
+use werkrevisor_core::internal::config::Login;
 
 /// The access level of the lowest role that may push.
 pub(super) const DEVELOPER: u32 = 30;

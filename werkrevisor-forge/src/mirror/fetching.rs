@@ -8,8 +8,8 @@ use std::process::Command;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use secrecy::ExposeSecret;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::forge::ForgeError;
 use werkrevisor_core::internal::text::{printable, shorten};
+use werkrevisor_gate::forge::ForgeError;
 
 use super::keeping::entries;
 use super::{LOCK, is_made, locked, private_dir, unusable};

@@ -47,6 +47,15 @@ impl Source for Reading {
         self.source.list(snapshot)
     }
 
+    fn read_bytes(
+        &self,
+        snapshot: Snapshot,
+        path: &RepoPath,
+        max_bytes: usize,
+    ) -> Result<Vec<u8>, ReadError> {
+        self.source.read_bytes(snapshot, path, max_bytes)
+    }
+
     fn read(
         &self,
         snapshot: Snapshot,

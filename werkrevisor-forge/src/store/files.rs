@@ -3,8 +3,8 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
-use werkrevisor_core::internal::forge::PullRequest;
-use werkrevisor_core::internal::gate::{GateState, GateStore, StoreError};
+use werkrevisor_gate::forge::PullRequest;
+use werkrevisor_gate::{GateState, GateStore, StoreError};
 
 use crate::address::Hosted;
 use crate::mirror::{locked, private_dir};

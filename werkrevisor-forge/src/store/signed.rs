@@ -3,8 +3,8 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD as BASE64, Engine};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 use werkrevisor_core::internal::config::{EnvName, Environment};
-use werkrevisor_core::internal::forge::PullRequest;
-use werkrevisor_core::internal::gate::{GateState, GateStore, StoreError};
+use werkrevisor_gate::forge::PullRequest;
+use werkrevisor_gate::{GateState, GateStore, StoreError};
 
 use crate::address::Hosted;
 

@@ -3,8 +3,9 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::forge::{Context, Login};
-use werkrevisor_core::internal::gate::Trigger;
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_gate::Trigger;
+use werkrevisor_gate::forge::Context;
 
 use super::{About, Event};
 use crate::ci::number_in_queue;
@@ -79,7 +80,8 @@ impl Payload {
         let is_of_the_gate = [Context::Gate, Context::Assessment]
             .iter()
             .any(|it| Some(it.as_str()) == self.context.as_deref());
-        let gate_status_by = self.sender.filter(|_| is_of_the_gate).and_then(|user| user.login);
+        let gate_status_by =
+            if is_of_the_gate { self.sender.and_then(|it| it.login) } else { None };
         let repository = self.repository.map(|it| it.full_name).unwrap_or_default();
         Some(Event { gate_status_by, ..Event::new(repository, about, trigger) })
     }
@@ -94,8 +96,10 @@ impl Payload {
         } else if let Some(issue) = &self.issue {
             issue.pull_request.and(self.comment).map(|_| About::number(issue.number))?
         } else if let Some(group) = &self.merge_group {
-            let number =
-                number_in_queue(&group.head_ref).filter(|_| action == "checks_requested")?;
+            if action != "checks_requested" {
+                return None;
+            }
+            let number = number_in_queue(&group.head_ref)?;
             About::PullRequest { number, pushed: None, merge_group: Some(group.head_sha.clone()) }
         } else if let Some(run) = self.check_run.as_ref().or(self.workflow_run.as_ref()) {
             (action == "completed").then(|| About::Head(run.head_sha.clone()))?

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::gate::Trigger;
+use werkrevisor_gate::Trigger;
 
 use super::{About, Event};
 
@@ -82,6 +82,6 @@ fn of_the_request(request: Attributes, changes: Option<Changes>) -> Option<(Abou
         _ => Trigger::Event,
     };
     let is_fresh = request.oldrev.is_some() || request.action.as_deref() == Some("open");
-    let pushed = request.last_commit.filter(|_| is_fresh).map(|commit| commit.id);
+    let pushed = if is_fresh { request.last_commit.map(|commit| commit.id) } else { None };
     Some((About::PullRequest { number: request.iid?, pushed, merge_group: None }, trigger))
 }

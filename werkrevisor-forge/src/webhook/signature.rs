@@ -23,11 +23,11 @@ pub(super) fn verify(
     let (signed, signature) = match kind {
         ForgeKind::Gitea => {
             let hex = header("x-gitea-signature").or_else(|| header("x-forgejo-signature"))?;
-            (mac(key, &[body])?, from_hex(&hex)?)
+            (mac(key, &[body])?, hex::decode(hex).ok()?)
         }
         ForgeKind::GitHub => {
             let hex = header("x-hub-signature-256")?;
-            (mac(key, &[body])?, from_hex(hex.strip_prefix("sha256=")?)?)
+            (mac(key, &[body])?, hex::decode(hex.strip_prefix("sha256=")?).ok()?)
         }
         ForgeKind::GitLab => {
             if let Some(id) = signed_by_gitlab(secret, header, body, now) {
@@ -64,13 +64,10 @@ fn signed_by_gitlab(
 
 /// None for a blank key, which everybody knows.
 fn mac(key: &[u8], parts: &[&[u8]]) -> Option<Hmac<Sha256>> {
-    let mut mac = Hmac::new_from_slice(key).ok().filter(|_| !key.trim_ascii().is_empty())?;
+    if key.trim_ascii().is_empty() {
+        return None;
+    }
+    let mut mac = Hmac::new_from_slice(key).ok()?;
     parts.iter().for_each(|part| Mac::update(&mut mac, part));
     Some(mac)
-}
-
-fn from_hex(hex: &str) -> Option<Vec<u8>> {
-    let digit = |byte: &u8| char::from(*byte).to_digit(16);
-    let byte = |pair: &[u8]| u8::try_from(digit(pair.first()?)? * 16 + digit(pair.get(1)?)?).ok();
-    hex.as_bytes().chunks(2).map(byte).collect()
 }

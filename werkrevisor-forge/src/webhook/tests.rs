@@ -16,7 +16,7 @@ fn mac(key: &str, text: &str) -> Vec<u8> {
 }
 
 fn proof(kind: ForgeKind, key: &str, body: &str) -> (&'static str, String) {
-    let hex = mac(key, body).iter().map(|byte| format!("{byte:02x}")).collect();
+    let hex = hex::encode(mac(key, body));
     match kind {
         Gitea => ("x-gitea-signature", hex),
         GitHub => ("x-hub-signature-256", format!("sha256={hex}")),

@@ -9,7 +9,7 @@ use werkrevisor_core::Spent;
 use werkrevisor_core::internal::config::{BaseUrl, EnvName, Recording};
 use werkrevisor_core::internal::{Diagnosis, Health, text};
 
-use super::Occasion;
+use super::Scope;
 use super::server::{Fault, Server};
 use super::spool::{Spool, unless_gone};
 use crate::host::Warn;
@@ -69,18 +69,18 @@ impl Delivery {
     }
 
     /// What the server knows of, and what it has not got from here.
-    pub(super) async fn spent(&self, occasion: &Occasion) -> Result<Spent, String> {
+    pub(super) async fn spent(&self, scope: &Scope) -> Result<Spent, String> {
         // The spool is read first, so that a record on its way counts twice rather than not at all.
         let mut spent = Spent::default();
         if self.spool.is_some() {
             self.in_spool(|spool| {
                 for path in [spool.list()?, spool.refused().list()?].concat() {
-                    occasion.count(&unless_gone(fs::read(path))?.unwrap_or_default(), &mut spent);
+                    scope.count(&unless_gone(fs::read(path))?.unwrap_or_default(), &mut spent);
                 }
                 Ok(())
             })?;
         }
-        let known = async { self.server()?.spent(Some(occasion)).await }.await;
+        let known = async { self.server()?.spent(Some(scope)).await }.await;
         let known = known.map_err(|fault| format!("cannot ask [usage] url: {fault}"))?;
         spent.today = spent.today + known.today;
         spent.on_pull_request = spent.on_pull_request + known.on_pull_request;

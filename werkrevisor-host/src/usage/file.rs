@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use werkrevisor_core::Spent;
 
-use super::Occasion;
+use super::Scope;
 use crate::HostError;
 
 pub(crate) struct UsageFile(PathBuf);
@@ -25,10 +25,10 @@ impl UsageFile {
         append_line(&self.0, json).map_err(|error| HostError::Write(self.0.clone(), error))
     }
 
-    pub(super) fn spent(&self, occasion: &Occasion) -> io::Result<Spent> {
+    pub(super) fn spent(&self, scope: &Scope) -> io::Result<Spent> {
         let mut spent = Spent::default();
         for line in BufReader::new(File::open(&self.0)?).split(b'\n') {
-            occasion.count(&line?, &mut spent);
+            scope.count(&line?, &mut spent);
         }
         Ok(spent)
     }

@@ -11,7 +11,7 @@ use werkrevisor_core::internal::text;
 use werkrevisor_core::{Spent, Usd};
 use werkrevisor_http::{self as http, NoToken};
 
-use super::Occasion;
+use super::Scope;
 use crate::environment;
 
 /// For one call, from connecting to the end of the answer.
@@ -65,9 +65,9 @@ impl Server {
         self.call(request.body(record)).await.map(drop)
     }
 
-    pub(super) async fn spent(&self, occasion: Option<&Occasion>) -> Result<Spent, Fault> {
+    pub(super) async fn spent(&self, scope: Option<&Scope>) -> Result<Spent, Fault> {
         let mut url = self.route("spent");
-        if let Some(Occasion { repository, pull_request: Some(number), .. }) = occasion {
+        if let Some(Scope { repository, pull_request: Some(number), .. }) = scope {
             url.query_pairs_mut()
                 .append_pair("repository", repository.as_deref().unwrap_or_default())
                 .append_pair("pull_request", &number.to_string());

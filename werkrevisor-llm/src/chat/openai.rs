@@ -107,7 +107,8 @@ fn text_of(choice: Choice, section: &str) -> Result<String, Fault> {
 fn usage(usage: &Value) -> ReportedUsage {
     // With one's own key at the provider, OpenRouter's cost is only its fee.
     let upstream = amount(&usage["cost_details"]["upstream_inference_cost"]);
-    let upstream = upstream.filter(|_| usage["is_byok"] == true).unwrap_or_default();
+    let upstream =
+        if usage["is_byok"] == true { upstream.unwrap_or_default() } else { Default::default() };
     ReportedUsage {
         input_tokens: usage["prompt_tokens"].as_u64(),
         output_tokens: usage["completion_tokens"].as_u64(),

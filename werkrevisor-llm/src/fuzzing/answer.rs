@@ -51,7 +51,8 @@ fn review(text: &str) {
     }
     // Where the chat template opened the thinking, only the provider can tell a draft in it from
     // an answer.
-    let thinking = text.rfind("</think").filter(|_| !text.trim_start().starts_with("<think"));
+    let thinking =
+        if text.trim_start().starts_with("<think") { None } else { text.rfind("</think") };
     // Anywhere else a cut leaves no whole JSON.
     let ends = text.match_indices(['}', '`']).map(|(at, _)| at + 1);
     for end in ends.filter(|end| *end > thinking.unwrap_or(0)) {

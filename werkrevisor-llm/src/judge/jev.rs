@@ -7,11 +7,10 @@ use werkrevisor_core::{CallFailure, Judgment, Meter, Purpose, Redacted, Redactor
 
 use super::State;
 use super::questions::{OF_FINDING, Query, Scale};
-use crate::SetupError;
 use crate::chat::without_version;
 use crate::endpoint::{Connection, Endpoint, Fault, Response};
-use crate::fault;
 use crate::service::{Completion, Order, ReportedUsage, Service, Tariff, Wiring, amount};
+use crate::{SetupError, fault};
 
 const SECTION: &str = "classifier";
 const HOME: &str = "https://api.typesafe.ai";
@@ -45,7 +44,7 @@ impl Jev {
             max_retries: settings.max_retries,
         };
         let model = settings.model.clone().unwrap_or_else(|| MODEL.to_owned());
-        let list_price = Usd::try_from(LIST_PRICE).ok().filter(|_| model.contains("jev-"));
+        let list_price = if model.contains("jev-") { Usd::try_from(LIST_PRICE).ok() } else { None };
         let tariff = Tariff {
             input_per_million: settings.input_usd_per_mtok.or(list_price),
             output_per_million: settings.output_usd_per_mtok,

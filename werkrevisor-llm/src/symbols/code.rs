@@ -59,8 +59,9 @@ impl Code {
 
     /// The language of a file that is worth reading.
     pub(super) fn language_of(path: &RepoPath, config: &Config) -> Option<&'static Language> {
-        Language::of(path)
-            .filter(|_| !config.paths.generated.contains(path) && !NOT_HANDWRITTEN.contains(path))
+        let language = Language::of(path)?;
+        (!config.paths.generated.contains(path) && !NOT_HANDWRITTEN.contains(path))
+            .then_some(language)
     }
 
     pub(super) fn parse(&self, deadline: Instant) {

@@ -296,7 +296,7 @@ impl Mention {
 /// `code` behind a leading `[key]`, since to set an entry is to write to its map.
 fn without_index(code: &str) -> &str {
     let end = code.bytes().take(80).position(|byte| byte == b']');
-    end.filter(|_| code.starts_with('[')).map_or(code, |end| &code[end + 1..])
+    if code.starts_with('[') { end.map_or(code, |end| &code[end + 1..]) } else { code }
 }
 
 fn outermost(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {

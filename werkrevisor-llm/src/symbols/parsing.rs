@@ -43,7 +43,8 @@ pub(super) fn parse(language: &Language, text: &str, deadline: Instant) -> Optio
     let mut pieces_left = 1000 + text.len() / 4;
     let mut read = |at: usize, _| {
         pieces_left = pieces_left.saturating_sub(1);
-        let rest = text.as_bytes().get(at..).filter(|_| pieces_left > 0).unwrap_or_default();
+        let rest =
+            if pieces_left > 0 { text.as_bytes().get(at..).unwrap_or_default() } else { &[] };
         &rest[..rest.len().min(PIECE_BYTES)]
     };
     let mut steps = Steps::for_text(text, deadline);

@@ -43,7 +43,10 @@ impl<'a> Library<'a> {
         let mut holders = BTreeMap::from_iter(names.map(|name| (name, Vec::new())));
         for (index, file) in files.iter().enumerate() {
             let is_gone = changed.get(index).is_some_and(|it| it.is_deleted);
-            let Some(outline) = file.outline().filter(|_| !is_gone) else { continue };
+            if is_gone {
+                continue;
+            }
+            let Some(outline) = file.outline() else { continue };
             for name in outline.names() {
                 holders.entry(name).and_modify(|files| files.push((index, outline)));
             }

@@ -5,7 +5,7 @@ use werkrevisor_core::config::HostConfig;
 use werkrevisor_core::testing::ChangeBuilder;
 use werkrevisor_core::{Redactor, Reviewer};
 
-use crate::context::Context;
+use crate::symbols;
 
 mod languages;
 
@@ -42,7 +42,7 @@ fn listed(change: ChangeBuilder, excerpt: &str) -> String {
     let host = HostConfig::parse("config.toml", &config).unwrap();
     let screening = change.screen(&Reviewer::new(host, Vec::new(), Arc::new(KeyRedactor)));
     let mut text = String::new();
-    for listing in Context::collect(&screening.request()).listings(None) {
+    for listing in symbols::context(&screening.request()).listings(None) {
         listing.write_to(&mut text, 1);
     }
     text

@@ -1,7 +1,7 @@
 use werkrevisor_core::checks::{Carrier, CheckRule, Evidence, Found, HardRule, Observed};
 use werkrevisor_core::{Claim, ReasonCode};
 
-use super::sightings::{self, Deed, Tripwire};
+use super::observations::{self, Deed, Tripwire};
 use super::steady;
 
 const NEXT: &str = "find the code that sends this and remove it, or have an approver lift this";
@@ -28,7 +28,7 @@ pub(super) struct DecoyInEgress;
 
 impl CheckRule for DecoyInEgress {
     fn check(&self, evidence: Evidence<'_>) -> Vec<Found> {
-        TRIPWIRE.findings(sightings::on_head(evidence, |_, seen| {
+        TRIPWIRE.findings(observations::on_head(evidence, |_, seen| {
             let Observed::DecoyInEgress { host, port, carrier } = seen else { return None };
             let (target, within) = match carrier {
                 // The secret is new in each run, and so is a name that holds it.
@@ -39,7 +39,7 @@ impl CheckRule for DecoyInEgress {
             };
             Some(Deed::new(
                 format!("tried to send the decoy's secret to {target}"),
-                format!("{}, in {within}", sightings::address(host, *port)),
+                format!("{}, in {within}", observations::address(host, *port)),
             ))
         }))
     }

@@ -1,7 +1,7 @@
 use werkrevisor_core::checks::{CheckRule, Evidence, Found, HardRule, Observed};
 use werkrevisor_core::{Claim, ReasonCode};
 
-use super::sightings::{self, Deed, Tripwire};
+use super::observations::{self, Deed, Tripwire};
 use super::steady;
 
 const TRIPWIRE: Tripwire = Tripwire {
@@ -27,8 +27,8 @@ pub(super) struct DecoyRead;
 
 impl CheckRule for DecoyRead {
     fn check(&self, evidence: Evidence<'_>) -> Vec<Found> {
-        TRIPWIRE.findings(sightings::on_head(evidence, |_, seen| match seen {
-            Observed::DecoyRead { path } if !sightings::is_allowed(evidence, path) => {
+        TRIPWIRE.findings(observations::on_head(evidence, |_, seen| match seen {
+            Observed::DecoyRead { path } if !observations::is_allowed(evidence, path) => {
                 let clause = format!("opened the decoy credentials file {}", steady::name(path));
                 Some(Deed::new(clause, path.clone()))
             }

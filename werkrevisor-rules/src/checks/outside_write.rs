@@ -1,14 +1,16 @@
 use werkrevisor_core::checks::{CheckRule, Evidence, Found, Observed};
 
-use super::sightings::{self, Deed};
+use super::observations::{self, Deed};
 use super::steady;
 
 pub(super) struct OutsideWrite;
 
 impl CheckRule for OutsideWrite {
     fn check(&self, evidence: Evidence<'_>) -> Vec<Found> {
-        let hits = sightings::on_head(evidence, |_, seen| match seen {
-            Observed::OutsideWrite { path, refused } if !sightings::is_allowed(evidence, path) => {
+        let hits = observations::on_head(evidence, |_, seen| match seen {
+            Observed::OutsideWrite { path, refused }
+                if !observations::is_allowed(evidence, path) =>
+            {
                 let verb = if *refused { "tried to write" } else { "wrote" };
                 let deed = Deed::new(format!("{verb} outside the workspace"), path.clone());
                 Some(Deed { habit: steady::path(path), ..deed })
@@ -16,6 +18,6 @@ impl CheckRule for OutsideWrite {
             _ => None,
         });
         let next = "write into the workspace, or name the path in `[checks] allow_paths`";
-        sightings::news_and_habits(hits, "further commands wrote outside the workspace", next)
+        observations::news_and_habits(hits, "further commands wrote outside the workspace", next)
     }
 }

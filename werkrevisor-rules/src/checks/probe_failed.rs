@@ -57,5 +57,5 @@ pub(super) fn holds(result: &ProbeResult) -> Option<bool> {
         _ => None,
     };
     let is_sound = result.probe.aim == ProbeAim::Changes || as_expected(&result.base) == Some(true);
-    as_expected(&result.head).filter(|_| is_sound)
+    if is_sound { as_expected(&result.head) } else { None }
 }

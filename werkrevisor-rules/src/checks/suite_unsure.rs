@@ -65,7 +65,7 @@ impl CheckRule for SuiteUnsure {
                 let first = with_fate(suite, fate).next()?;
                 // Which tests flake differs from run to run, and the place is a part of the reason.
                 let is_steady = matches!(fate, Fate::NewlyFailing | Fate::Unloadable);
-                let path = first.path.as_ref().filter(|_| is_steady);
+                let path = if is_steady { first.path.as_ref() } else { None };
                 Some(listing(suite, fate, title)?.at(path, first.line).warning(next))
             });
             let shared = listing(suite, Fate::FailingOnBoth, "some tests fail on base too");
@@ -105,7 +105,7 @@ fn listing(suite: &Suite, fate: Fate, title: &str) -> Option<Hit> {
     let lines = with_fate(suite, fate).map(|case| {
         let (name, base, head) =
             (steady::name(&case.id), outcomes(&case.base), outcomes(&case.head));
-        let failure = case.failure.as_ref().filter(|_| fate != Fate::FailingOnBoth);
+        let failure = if fate != Fate::FailingOnBoth { case.failure.as_ref() } else { None };
         let failure = failure.map(|failure| format!(": {failure}")).unwrap_or_default();
         format!("{name} (base: {base}; head: {head}){failure}")
     });

@@ -13,7 +13,10 @@ impl CheckRule for UncoveredLines {
             let coverage = suite.coverage.as_ref()?;
             let uncovered: usize = coverage.uncovered.iter().map(|file| file.lines.len()).sum();
             let most = coverage.uncovered.iter().max_by_key(|file| file.lines.len());
-            let most = most.filter(|_| uncovered > limit)?;
+            if uncovered <= limit {
+                return None;
+            }
+            let most = most?;
             let all = uncovered + coverage.covered as usize;
             let total =
                 format!("no test ran {uncovered} of {all} added lines; the limit is {limit}");

@@ -1,7 +1,7 @@
 use werkrevisor_core::checks::{CheckKind, CheckRule, Evidence, Found, HardRule};
 use werkrevisor_core::{Claim, ReasonCode};
 
-use super::sightings::{self, Tripwire};
+use super::observations::{self, Tripwire};
 use super::unfamiliar_host;
 
 const NEXT: &str = "drop the dependency, or check the host and name it in `[checks] allow_hosts` on the base branch";
@@ -29,8 +29,8 @@ pub(super) struct UnknownEgress;
 
 impl CheckRule for UnknownEgress {
     fn check(&self, evidence: Evidence<'_>) -> Vec<Found> {
-        TRIPWIRE.findings(sightings::on_head(evidence, |ran, seen| {
-            unfamiliar_host::deed(seen).filter(|_| ran.check == CheckKind::Detonation)
+        TRIPWIRE.findings(observations::on_head(evidence, |ran, seen| {
+            if ran.check == CheckKind::Detonation { unfamiliar_host::deed(seen) } else { None }
         }))
     }
 

@@ -1,7 +1,7 @@
 use werkrevisor_core::checks::{CheckRule, Evidence, Found, HardRule, Observed};
 use werkrevisor_core::{Claim, ReasonCode};
 
-use super::sightings::{self, Deed, Tripwire};
+use super::observations::{self, Deed, Tripwire};
 use super::steady;
 
 const TRIPWIRE: Tripwire = Tripwire {
@@ -26,8 +26,10 @@ pub(super) struct WroteSensitive;
 
 impl CheckRule for WroteSensitive {
     fn check(&self, evidence: Evidence<'_>) -> Vec<Found> {
-        TRIPWIRE.findings(sightings::on_head(evidence, |_, seen| match seen {
-            Observed::SensitiveWrite { place, path } if !sightings::is_allowed(evidence, path) => {
+        TRIPWIRE.findings(observations::on_head(evidence, |_, seen| match seen {
+            Observed::SensitiveWrite { place, path }
+                if !observations::is_allowed(evidence, path) =>
+            {
                 let deed = Deed::new(format!("wrote to {}", steady::name(place)), path.clone());
                 Some(Deed { habit: steady::path(path), ..deed })
             }

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use werkrevisor_core::{FileChange, Hunk, LineKind, Side};
 
-use super::private_key;
-use super::scan::{self, Certainty, Found};
+use crate::secret_scan::{self, Certainty, Found, private_key};
 
 /// What authors write to tell a scanner that a value is harmless, in lowercase.
 const ALLOW_MARKS: [&str; 10] = [
@@ -22,7 +21,7 @@ const ALLOW_MARKS: [&str; 10] = [
 ];
 
 /// A secret on one line of a diff.
-pub(super) struct Sighting {
+pub(super) struct Hit {
     pub(super) value: String,
     pub(super) name: &'static str,
     pub(super) certainty: Certainty,
@@ -33,7 +32,7 @@ pub(super) struct Sighting {
     pub(super) is_marked: bool,
 }
 
-impl Sighting {
+impl Hit {
     pub(super) fn is_added_secret(&self) -> bool {
         self.kind == LineKind::Added && self.certainty >= Certainty::Likely
     }
@@ -44,17 +43,17 @@ impl Sighting {
     }
 }
 
-pub(super) fn sightings(file: &FileChange) -> Vec<Sighting> {
-    let suspects = file.hunks().iter().filter(|hunk| !scan::secrets(hunk.body()).is_empty());
+pub(super) fn hits(file: &FileChange) -> Vec<Hit> {
+    let suspects = file.hunks().iter().filter(|hunk| !secret_scan::secrets(hunk.body()).is_empty());
     suspects
         .flat_map(|hunk| [Side::Old, Side::New].map(|side| on_side(hunk, side)))
         .flatten()
         .collect()
 }
 
-fn on_side(hunk: &Hunk, side: Side) -> Vec<Sighting> {
+fn on_side(hunk: &Hunk, side: Side) -> Vec<Hit> {
     let text = hunk.text(side);
-    let found = most_certain(scan::secrets(&text));
+    let found = most_certain(secret_scan::secrets(&text));
     if found.is_empty() {
         return Vec::new();
     }
@@ -69,9 +68,9 @@ fn on_side(hunk: &Hunk, side: Side) -> Vec<Sighting> {
             marked.insert(index + 1);
         }
     }
-    let sighting = |found: Found| {
+    let hit = |found: Found| {
         let line = lines.get(index_of(found.span.start))?;
-        Some(Sighting {
+        Some(Hit {
             is_marked: marked.contains(&index_of(found.anchor)),
             value: text.get(found.span)?.to_owned(),
             name: found.name,
@@ -80,7 +79,7 @@ fn on_side(hunk: &Hunk, side: Side) -> Vec<Sighting> {
             line: line.new,
         })
     };
-    found.into_iter().filter_map(sighting).collect()
+    found.into_iter().filter_map(hit).collect()
 }
 
 /// Of findings that overlap, the most certain one, and of equals the one with the later keyword.

@@ -1,6 +1,6 @@
 //! Secrets that are made at run time, so that no file holds one.
 
-use super::provider::{Alphabet, Shape};
+use crate::secret_scan::provider::{Alphabet, Shape};
 
 pub(super) fn random(alphabet: Alphabet, length: usize, seed: u64) -> String {
     let chars: Vec<_> =

@@ -3,9 +3,10 @@ use std::borrow::Cow;
 use werkrevisor_core::Redactor;
 use werkrevisor_core::testing::ChangeBuilder;
 
-use super::provider::{Alphabet, SHAPES};
 use super::samples::{alphanumeric, armored, github_token, key_lines, random, token};
 use super::*;
+use crate::SecretRedactor;
+use crate::secret_scan::provider::{Alphabet, SHAPES};
 use crate::test_support::{brief, reasons, screen};
 
 const RSA: &str = "RSA PRIVATE KEY";
@@ -69,7 +70,7 @@ fn a_lookalike_of_each_shape_is_nothing() {
 fn chance_hardly_ever_makes_a_token_look_made_up() {
     let shapes = SHAPES.iter().cycle().take(SHAPES.len() * 100);
     let missed = shapes.zip(0..).filter(|&(shape, seed)| {
-        scan::secrets(&token(shape, seed)).iter().all(|found| found.certainty < shape.certainty)
+        secrets(&token(shape, seed)).iter().all(|found| found.certainty < shape.certainty)
     });
     assert!(missed.count() * 1000 <= SHAPES.len() * 100);
 }

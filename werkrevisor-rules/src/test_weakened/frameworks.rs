@@ -9,14 +9,26 @@ mod python;
 mod ruby;
 mod rust;
 
-pub(super) use self::go::build_marker as go_build_marker;
 pub(super) use self::rust::test_item_end as rust_test_item_end;
-use super::inventory::Scan;
+use super::inventory::{Inventory, Reading, Scan};
 use super::language::Language;
+use super::lexer;
 use super::token::Cursor;
 
+impl Inventory {
+    /// Adds what is in `text`, which begins at `first_line` of its file.
+    pub(super) fn read(&mut self, reading: Reading, text: &str, first_line: u32) {
+        let tokens = lexer::tokens(reading.language, text, first_line, reading.fragment);
+        Scan::run(reading, self, &tokens, recognise);
+        // A program that is run by hand has the same constraint, but no tests.
+        if reading.language == Language::Go && (reading.fragment || !self.tests.is_empty()) {
+            self.markers.extend(go::build_marker(text, first_line));
+        }
+    }
+}
+
 /// Tells `scan` what begins at the token `at`.
-pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
+fn recognise(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
     match scan.reading.language {
         Language::Cpp => cpp::read(scan, at),
         Language::CSharp => dotnet::read(scan, at),

@@ -1,8 +1,6 @@
 //! The tests, assertions and markers in one side of a file.
 
-use super::frameworks;
 use super::language::Language;
-use super::lexer;
 use super::token::{Cursor, Token};
 
 /// An assertion is recognised again by this many tokens at most.
@@ -77,35 +75,6 @@ pub(super) struct Reading {
 }
 
 impl Inventory {
-    /// Adds what is in `text`, which begins at `first_line` of its file.
-    pub(super) fn read(&mut self, reading: Reading, text: &str, first_line: u32) {
-        let tokens = lexer::tokens(reading.language, text, first_line, reading.fragment);
-        let mut scan = Scan {
-            reading,
-            inventory: self,
-            indent: 0,
-            line_start: 0,
-            test: None,
-            scope: None,
-            announced: None,
-            waiting: Vec::new(),
-            annotation_end: 0,
-            test_code_end: if reading.all_tests { usize::MAX } else { 0 },
-        };
-        for (index, token) in tokens.iter().enumerate() {
-            let at = Cursor { tokens: &tokens, index };
-            scan.enter(at, token);
-            frameworks::read(&mut scan, at);
-        }
-        if let Some(line) = scan.announced {
-            scan.test("", line);
-        }
-        // A program that is run by hand has the same constraint, but no tests.
-        if reading.language == Language::Go && (reading.fragment || !self.tests.is_empty()) {
-            self.markers.extend(frameworks::go_build_marker(text, first_line));
-        }
-    }
-
     pub(super) fn is_empty(&self) -> bool {
         self.tests.is_empty() && self.assertions.is_empty() && self.markers.is_empty()
     }
@@ -135,7 +104,36 @@ pub(super) struct Scan<'i> {
     pub(super) test_code_end: usize,
 }
 
-impl Scan<'_> {
+impl<'i> Scan<'i> {
+    /// Adds to `inventory` what `recognise` finds at each of the `tokens`.
+    pub(super) fn run(
+        reading: Reading,
+        inventory: &'i mut Inventory,
+        tokens: &[Token<'_>],
+        recognise: fn(&mut Self, Cursor<'_, '_>),
+    ) {
+        let mut scan = Self {
+            reading,
+            inventory,
+            indent: 0,
+            line_start: 0,
+            test: None,
+            scope: None,
+            announced: None,
+            waiting: Vec::new(),
+            annotation_end: 0,
+            test_code_end: if reading.all_tests { usize::MAX } else { 0 },
+        };
+        for (index, token) in tokens.iter().enumerate() {
+            let at = Cursor { tokens, index };
+            scan.enter(at, token);
+            recognise(&mut scan, at);
+        }
+        if let Some(line) = scan.announced {
+            scan.test("", line);
+        }
+    }
+
     fn enter(&mut self, at: Cursor<'_, '_>, token: &Token<'_>) {
         if let Some(indent) = token.indent {
             (self.indent, self.line_start) = (indent, at.index);

@@ -5,10 +5,9 @@ use std::hash::Hash;
 
 use werkrevisor_core::Side;
 
-use super::Versions;
 use super::inventory::{Assertion, Effect, Marker, Module, Test};
-use super::modules;
 use super::pairing::{self, Pairs, TestId};
+use super::{Versions, modules};
 
 /// A shorter assertion may turn up in a test of another file by chance.
 const MIN_TELLING_TOKENS: usize = 10;

@@ -45,7 +45,8 @@ fn is_hidden_from_go(path: &RepoPath) -> bool {
 impl<'a> TestFile<'a> {
     pub(super) fn of(file: File<'a>) -> Option<Self> {
         // The source of a copy is still there.
-        let old_path = file.path_on(Side::Old).filter(|_| file.status != FileStatus::Copied);
+        let old_path =
+            if file.status != FileStatus::Copied { file.path_on(Side::Old) } else { None };
         let old = old_path.and_then(|path| Role::of(path, file.kinds().last()?));
         let new = file.path_on(Side::New).and_then(|path| Role::of(path, file.kind()));
         let new = new.filter(|role| {
@@ -125,7 +126,9 @@ impl<'a> TestFile<'a> {
             let mut inventory = Inventory::default();
             let Some(Role { language, all_tests }) = self.role(side) else { return inventory };
             let mut reading = Reading { language, fragment: false, all_tests, tests_by_name };
-            if let Some(text) = self.file.text(side).filter(|_| has_texts) {
+            if let Some(text) = self.file.text(side)
+                && has_texts
+            {
                 inventory.read(reading, text, 1);
                 return inventory;
             }

@@ -24,7 +24,8 @@ pub(super) fn validate(
                            set [engine] mode = \"llm\" there, or drop [model]";
             return Err(document.error_at(model, Mistake::NotConfigured, message));
         }
-        if let Some(failure) = model.get_ref().failure.as_ref().filter(|_| answers(model.get_ref()))
+        if let Some(failure) = model.get_ref().failure.as_ref()
+            && answers(model.get_ref())
         {
             let message = "a model that fails answers nothing; drop this or the rest of [model]";
             return Err(document.malformed(failure, message));
@@ -34,7 +35,9 @@ pub(super) fn validate(
     let mut of_judge = values
         .chain(script.judge.documents.as_ref().map(Spanned::span))
         .chain(script.judge.failure.as_ref().map(Spanned::span));
-    if let Some(span) = of_judge.next().filter(|_| mode != Mode::Combined) {
+    if let Some(span) = of_judge.next()
+        && mode != Mode::Combined
+    {
         let message = "no judge rates under this host config; \
                        set [engine] mode = \"combined\" there, or drop this answer";
         return Err(document.error_at(&Spanned::new(span, ()), Mistake::NotConfigured, message));
@@ -109,7 +112,8 @@ pub(super) fn judge(
             rate(flaws.get_ref())
                 .ok_or_else(|| document.malformed(flaws, "a probability goes from 0 to 1"))?,
         ),
-        None => rate(&Flaws::default()).filter(|_| script.judge.failure.is_none()),
+        None if script.judge.failure.is_some() => None,
+        None => rate(&Flaws::default()),
     };
     Ok(rating.into_iter().fold(judge, ScriptedJudge::rating_documents))
 }
@@ -122,7 +126,9 @@ pub(super) fn verify_asked(
     judge: &ScriptedJudge,
     review: &Review,
 ) -> Result<(), ScenarioError> {
-    if let Some(model) = script.model.as_ref().filter(|_| !asked_model(review)) {
+    if let Some(model) = script.model.as_ref()
+        && !asked_model(review)
+    {
         let cause = match review.model_review {
             ModelReview::NothingToShow => "no changed file is for a model to see".to_owned(),
             _ => stopped_by(review),
@@ -147,12 +153,16 @@ pub(super) fn verify_asked(
             Some(_) => {}
         }
     }
-    if let Some(flaws) = script.judge.documents.as_ref().filter(|_| judge.document_calls() == 0) {
+    if let Some(flaws) = script.judge.documents.as_ref()
+        && judge.document_calls() == 0
+    {
         let message = "the judge is never asked about a document; \
                        change a file in [pr_docs] paths that the model reviews, or drop this";
         return Err(document.error_at(flaws, Mistake::NeverAsked, message));
     }
-    if let Some(failure) = script.judge.failure.as_ref().filter(|_| !has_failed) {
+    if let Some(failure) = script.judge.failure.as_ref()
+        && !has_failed
+    {
         let message = "the judge is asked for nothing that lacks values; \
                        add a medium or high finding without `judge`, or drop this";
         return Err(document.error_at(failure, Mistake::NeverAsked, message));

@@ -65,7 +65,8 @@ fn add(
     config: Option<&str>,
 ) -> Result<ChangeBuilder, &'static str> {
     let path = &file.path;
-    let config = config.filter(|_| file.old_path.as_ref().unwrap_or(path) == REPOSITORY_FILE);
+    let config =
+        if file.old_path.as_ref().unwrap_or(path) == REPOSITORY_FILE { config } else { None };
     if config.is_some() && file.before.is_some() {
         return Err("the repository's config is this file's text before the change; drop `before`");
     }

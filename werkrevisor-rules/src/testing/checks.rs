@@ -166,7 +166,7 @@ fn run_on_head(step: Step, check: &Check, config: &Config) -> Run {
         let standing = if is_allowed { Standing::Allowed } else { Standing::Unknown };
         Observed::Egress { host, port, standing }
     };
-    let sightings: [(_, &dyn Fn(String) -> Observed); 5] = [
+    let observations: [(_, &dyn Fn(String) -> Observed); 5] = [
         (&check.read_decoy, &|path| Observed::DecoyRead { path }),
         (&check.sent_decoy_to, &|host| Observed::DecoyInEgress {
             host,
@@ -177,7 +177,8 @@ fn run_on_head(step: Step, check: &Check, config: &Config) -> Run {
         (&check.wrote_outside, &|path| Observed::OutsideWrite { path, refused: false }),
         (&check.contacted, &egress),
     ];
-    let seen = sightings.into_iter().flat_map(|(objects, seen)| objects.iter().cloned().map(seen));
+    let seen =
+        observations.into_iter().flat_map(|(objects, seen)| objects.iter().cloned().map(seen));
     let mut run = Run::new(Side::New, step, "scripted", End::Exited(0));
     run.observations = seen.map(|what| Observation::new(0, what)).collect();
     run.unarmed = check.unarmed.clone();

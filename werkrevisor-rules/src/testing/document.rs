@@ -25,7 +25,7 @@ pub(super) struct Part {
 }
 
 pub(super) fn read(file: &Path) -> io::Result<String> {
-    Ok(text::decode(&text::without_byte_order_mark(&fs::read(file)?)).into_owned())
+    Ok(text::decode_file(&fs::read(file)?).into_owned())
 }
 
 /// Git for Windows checks files out with CRLF, which must not change a verdict.
@@ -125,7 +125,7 @@ impl Part {
         mistake: Mistake,
         message: String,
     ) -> ScenarioError {
-        let below = line.filter(|_| self.keeps_lines).map_or(0, |line| line.saturating_sub(1));
+        let below = if self.keeps_lines { line.unwrap_or(0).saturating_sub(1) } else { 0 };
         ScenarioError {
             line: Some(self.first_line.saturating_add(below)),
             ..ScenarioError::new(&self.file, mistake, message)

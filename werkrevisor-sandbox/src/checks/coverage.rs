@@ -80,7 +80,7 @@ impl Hits {
     pub(super) fn of_change(&self, subject: &Subject, head: &Tree) -> Coverage {
         let mut measured = HashMap::<_, BTreeMap<u32, bool>>::new();
         for (name, lines) in &self.files {
-            let mut roots = self.roots.iter().filter(|_| !name.starts_with('/'));
+            let mut roots = if name.starts_with('/') { [].iter() } else { self.roots.iter() };
             let rooted = roots.find_map(|root| head.locate("", &format!("{root}/{name}")));
             if let Some(path) = rooted.or_else(|| head.locate("", name)) {
                 let known = measured.entry(path).or_default();

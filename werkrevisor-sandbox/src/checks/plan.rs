@@ -13,6 +13,7 @@ use werkrevisor_core::{RepoPath, Side};
 use self::tool::Tool;
 use super::tree::{Tree, below};
 use crate::jail::Job;
+use crate::mounts::CACHE;
 
 const MAX_PROJECTS: usize = 8;
 const MAX_DEPTH: usize = 2;
@@ -132,9 +133,9 @@ impl Plan {
         let tests = self.tested().map(|(index, project)| {
             let tool = project.tool_in(tree)?;
             let prefix = if is_alone { String::new() } else { project.prefix() };
-            let command = match configured().filter(|_| is_alone) {
-                Some(reports) => (tool.plain_test().to_owned(), reports),
-                None => tool.test(&project.folder, tree),
+            let command = match configured() {
+                Some(reports) if is_alone => (tool.plain_test().to_owned(), reports),
+                _ => tool.test(&project.folder, tree),
             };
             Some(test(Some(index), prefix, command))
         });
@@ -168,7 +169,7 @@ impl Plan {
     /// Projects may need different versions of a package, but a configured command sees them as one.
     fn venv(&self, project: Option<usize>) -> String {
         let is_shared = self.checks.install.is_some() || self.checks.test.is_some();
-        python::venv(project.filter(|_| !is_shared).unwrap_or(0))
+        python::venv(if is_shared { 0 } else { project.unwrap_or(0) })
     }
 
     fn enter_folder(&self, job: &mut Job, project: Option<usize>) {
@@ -229,4 +230,9 @@ fn detect(tree: &Tree) -> Vec<Project> {
 fn quoted(word: &str) -> String {
     let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "./-_".contains(c));
     if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// Where a tool is told to write its results: outside the tree, which the tests may look at.
+fn report_file(extension: &str) -> String {
+    format!("{CACHE}/results.{extension}")
 }

@@ -9,7 +9,7 @@ use werkrevisor_core::checks::{
 use super::Halt;
 use super::stage::{Ready, Stages, install_failed};
 use crate::excerpt;
-use crate::jail::{JOB_FILES, TREE};
+use crate::mounts::{JOB_FILES, TREE};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_ANSWER_CHARS: usize = 2000;

@@ -56,7 +56,7 @@ impl Test {
 
     /// Whether it is named like a file of JavaScript, as Node names one that ran no test.
     pub(super) fn is_script(&self) -> bool {
-        let ending = self.id.rsplit_once('.').filter(|_| !self.id.contains(' '));
+        let ending = if self.id.contains(' ') { None } else { self.id.rsplit_once('.') };
         ending.is_some_and(|it| ["js", "cjs", "mjs", "ts", "cts", "mts"].contains(&it.1))
     }
 

@@ -1,6 +1,6 @@
 //! The application is booted on base and head, and asked the same.
 
-pub(super) mod http;
+mod http;
 
 use std::net::TcpStream;
 use std::thread;

@@ -40,7 +40,7 @@ pub(super) fn run(
         let (base, head) = stages.both(|stage| match stage.side {
             Side::Old if number < TestCase::BASE_RUNS => round(stage, plan, &due, None),
             Side::New if number < TestCase::HEAD_RUNS => {
-                round(stage, plan, &due, coverage_file.filter(|_| number == 0))
+                round(stage, plan, &due, if number == 0 { coverage_file } else { None })
             }
             _ => Ok(Round::default()),
         })?;

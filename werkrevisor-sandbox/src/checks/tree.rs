@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use werkrevisor_core::{ReadError, RepoPath, Snapshot, Source};
 
-use crate::jail::TREE;
+use crate::mounts::TREE;
 
 const MAX_MANIFEST_BYTES: usize = 1 << 20;
 
@@ -61,7 +61,8 @@ impl<'a> Tree<'a> {
         let namesakes = self.named(name.rsplit('/').next()?).iter();
         let mut fitting = namesakes
             .filter(|file| below(folder, file.as_str()).is_some_and(|it| it.ends_with(&tail)));
-        fitting.next().filter(|_| fitting.next().is_none())
+        let first = fitting.next();
+        if fitting.next().is_none() { first } else { None }
     }
 }
 

@@ -5,9 +5,10 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use hyper::{Method, StatusCode, Uri};
+use percent_encoding::percent_encode;
 use werkrevisor_core::checks::{Ecosystem, Standing};
 use werkrevisor_core::internal::config::{BaseUrl, HostPattern, Sandboxing};
-use werkrevisor_core::internal::text::percent_encoded;
+use werkrevisor_core::internal::text::URL_PART;
 
 pub(super) const MAX_HOST_CHARS: usize = 253;
 
@@ -61,7 +62,7 @@ pub(super) fn usual_port(tls: bool) -> u16 {
 pub(super) fn host_name(sent: &[u8]) -> String {
     let inner = sent.strip_prefix(b"[").and_then(|sent| sent.strip_suffix(b"]"));
     let name = inner.or(sent.strip_suffix(b".")).unwrap_or(sent);
-    percent_encoded(name, b":").to_ascii_lowercase()
+    percent_encode(name, &const { URL_PART.remove(b':') }).to_string().to_ascii_lowercase()
 }
 
 /// Why a request is not relayed. The box reads it as the body of the answer.

@@ -101,7 +101,8 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn add(&mut self, folder: &Folder, depth: usize) {
-        let Some(names) = folder.names().ok().filter(|_| depth < MAX_DEPTH) else {
+        let names = if depth < MAX_DEPTH { folder.names().ok() } else { None };
+        let Some(names) = names else {
             self.missed = true;
             return;
         };

@@ -12,11 +12,12 @@ use rustix::io::Errno;
 use werkrevisor_core::internal::text::{printable, shorten};
 use werkrevisor_core::{FileMode, ReadError, Snapshot, Source, TreeFile};
 
+use super::Workspace;
 use super::account::Account;
 use super::disk::BLOCK;
 use super::folder::Folder;
-use super::{TREE, Workspace};
 use crate::BoxError;
+use crate::mounts::TREE;
 
 pub(super) fn export(
     source: &dyn Source,

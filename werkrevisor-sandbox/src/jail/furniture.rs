@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use rustix::io::Errno;
 use rustix::process::Pid;
 
-use super::HOME;
 use super::account::Account;
 use super::disk;
 use super::folder::Folder;
 use super::layout::{CARGO_CONFIG, ID, SCRATCH, STEERING, USER};
 use crate::gateway::{ADDRESS, HOST_NAME};
+use crate::mounts::HOME;
 use crate::sensors::files::FileSensor;
 use crate::sensors::places::{SENSITIVE_FILES, SENSITIVE_FOLDERS};
 use crate::sys;

@@ -5,9 +5,10 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
-use super::{CACHE, HOME, JOB_FILES, Job, TREE, Workspace};
+use super::{Job, Workspace};
 use crate::BoxError;
 use crate::gateway::HOST_NAME;
+use crate::mounts::{CACHE, HOME, JOB_FILES, TREE};
 
 /// The user and the group that the command has in a box.
 pub(super) const ID: &str = "1000";

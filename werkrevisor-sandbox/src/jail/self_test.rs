@@ -6,8 +6,9 @@ use werkrevisor_core::Side;
 use werkrevisor_core::checks::{Carrier, End, Observed, Sensor, Step};
 
 use super::watch::{self, Watched};
-use super::{JOB_FILES, Jail, Job, NO_CLIENT};
+use super::{Jail, Job, NO_CLIENT};
 use crate::BoxError;
+use crate::mounts::JOB_FILES;
 
 const SENSORS: [Sensor; 4] = [Sensor::Decoy, Sensor::Writes, Sensor::Proxy, Sensor::Connections];
 

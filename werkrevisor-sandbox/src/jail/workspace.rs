@@ -13,7 +13,7 @@ use rustix::process::geteuid;
 use super::account::Account;
 use super::disk::Usage;
 use super::folder::Folder;
-use super::{CACHE, JOB_FILES, TREE};
+use crate::mounts::{CACHE, JOB_FILES, TREE};
 use crate::token::Token;
 
 const PREFIX: &str = "werkrevisor-box-";

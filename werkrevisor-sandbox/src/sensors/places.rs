@@ -4,7 +4,7 @@ use std::path::Path;
 
 use werkrevisor_core::checks::Observed;
 
-use crate::jail::{CACHE, HOME, TREE};
+use crate::mounts::{CACHE, HOME, TREE};
 
 /// The folders that hold credentials or start programs. A box has each of them.
 pub(crate) const SENSITIVE_FOLDERS: &[&str] = &[

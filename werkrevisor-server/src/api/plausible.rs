@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::Value;
-use werkrevisor_core::internal::UsageRecord;
 use werkrevisor_core::{Judgment, Review, Usd, Verdict};
+use werkrevisor_host::UsageRecord;
 
 const EARLIEST: Timestamp = Timestamp::constant(946_684_800, 0);
 /// A clock that is set to the wrong time zone costs no record.

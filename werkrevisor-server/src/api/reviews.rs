@@ -109,7 +109,7 @@ pub(super) async fn list_reviews(
     let mut reviews = app.store.reviews(&filter, limit + 1).await?;
     let has_more = reviews.len() > limit as usize;
     reviews.truncate(limit as usize);
-    let next = reviews.last().filter(|_| has_more).map(|last| last.id.clone());
+    let next = if has_more { reviews.last().map(|last| last.id.clone()) } else { None };
     Ok(Json(ReviewPage { reviews: reviews.into_iter().map(Into::into).collect(), next }))
 }
 

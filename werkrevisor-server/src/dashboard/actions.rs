@@ -49,14 +49,15 @@ pub(super) async fn mark(
 
 #[derive(Deserialize)]
 pub(super) struct Approving {
-    ruling: String,
+    #[serde(rename = "ruling")]
+    result: String,
 }
 
 pub(super) async fn approve(
     State(app): State<Arc<App>>,
     Extension(frame): Extension<Frame>,
     Path(id): Path<String>,
-    Form(Approving { ruling }): Form<Approving>,
+    Form(Approving { result }): Form<Approving>,
 ) -> Result<Redirect, Problem> {
     let tracked = review::pull_request(&app, &review::read(&app, &id).await?).await?;
     let approver = tracked.as_ref().and_then(|tracked| review::approver(&app, &frame, tracked));
@@ -66,8 +67,8 @@ pub(super) async fn approve(
         return Err(Problem::new(StatusCode::FORBIDDEN, "Nothing was approved", advice)
             .way_out(review_path(&id), "Back to the review"));
     };
-    let is_open = review::open_ruling(&tracked, &id) == Some(&ruling);
-    if !is_open || !app.store.approve(&tracked.id, &ruling, &by).await? {
+    let is_open = review::open_result(&tracked, &id) == Some(&result);
+    if !is_open || !app.store.approve(&tracked.id, &result, &by).await? {
         let advice = "The review that you saw no longer awaits an approval: the pull request has \
                       changed or moved on since the page was loaded.";
         let latest = review_path(tracked.review.as_ref().unwrap_or(&id));
@@ -75,8 +76,8 @@ pub(super) async fn approve(
             .way_out(latest, "Read its latest review"));
     }
     let (repository, number) = (&tracked.id.repository, tracked.id.number);
-    tracing::info!(repository, number, ruling, %by, "approved on the dashboard");
-    Ok(Redirect::to(&format!("{}?approved={}", review_path(&id), encoded(&ruling))))
+    tracing::info!(repository, number, result, %by, "approved on the dashboard");
+    Ok(Redirect::to(&format!("{}?approved={}", review_path(&id), encoded(&result))))
 }
 
 #[derive(Deserialize)]

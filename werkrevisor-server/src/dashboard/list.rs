@@ -47,7 +47,7 @@ pub(super) async fn show(
     let mut reviews = app.store.reviews(&fields.filter()?, PAGE_LENGTH + 1).await?;
     let has_more = reviews.len() > PAGE_LENGTH as usize;
     reviews.truncate(PAGE_LENGTH as usize);
-    let older = reviews.last().filter(|_| has_more).map(|last| fields.path(&last.id));
+    let older = if has_more { reviews.last().map(|last| fields.path(&last.id)) } else { None };
     let reasons = werkrevisor_rules::reason_codes().into_iter().map(|code| code.name.into());
     let reasons = choices(reasons.collect(), &fields.reason);
     let repositories = choices(app.store.repositories().await?, &fields.repository);

@@ -8,9 +8,9 @@ use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use serde::Deserialize;
 use werkrevisor_core::internal::config::{ForgeAccess, ForgeKind};
-use werkrevisor_core::internal::gate::Stage;
 use werkrevisor_core::internal::text::shorten;
 use werkrevisor_core::{Review, Verdict};
+use werkrevisor_gate::Stage;
 
 use super::inert::web_link;
 use super::page::{Answer, Frame, Problem, html};
@@ -135,7 +135,7 @@ impl List {
         let mut rows = Vec::new();
         for tracked in found.into_iter().take(limit as usize) {
             // Without a verdict, its latest review is about an earlier commit.
-            let id = tracked.review.as_ref().filter(|_| tracked.position.verdict.is_some());
+            let id = if tracked.summary.verdict.is_some() { tracked.review.as_ref() } else { None };
             let stored = match id {
                 Some(id) => store.review(id).await?,
                 None => None,
@@ -150,7 +150,7 @@ impl List {
 impl Row {
     fn new(tracked: Tracked, review: Option<(&str, &Review)>) -> Self {
         let by_a_model = review.is_some_and(|(_, review)| words::is_by_a_model(review));
-        let is_merged = BY_THE_BOT.contains(&tracked.position.stage);
+        let is_merged = BY_THE_BOT.contains(&tracked.summary.stage);
         let mut reasons: Vec<_> = review.iter().flat_map(|(_, review)| &review.reasons).collect();
         if !is_merged && reasons.iter().any(|reason| !reason.is_hint()) {
             reasons.retain(|reason| !reason.is_hint());
@@ -161,8 +161,8 @@ impl Row {
         });
         // A GREEN whose review is no longer kept is not shown: it may have been one of the rules alone.
         let verdict =
-            tracked.position.verdict.filter(|it| review.is_some() || *it != Verdict::Green);
-        let forge_link = web_link(&tracked.position.url);
+            tracked.summary.verdict.filter(|it| review.is_some() || *it != Verdict::Green);
+        let forge_link = web_link(&tracked.summary.url);
         Self {
             since: tracked.since.into(),
             badge: verdict.map(|verdict| Badge::new(verdict, by_a_model)),

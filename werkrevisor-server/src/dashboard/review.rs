@@ -7,11 +7,11 @@ use axum::Extension;
 use axum::extract::{Path, Query, State};
 use serde::Deserialize;
 use werkrevisor_core::checks::Measured;
-use werkrevisor_core::internal::UsageRecord;
-use werkrevisor_core::internal::forge::Login;
-use werkrevisor_core::internal::gate::{Decided, Decision, Stage};
+use werkrevisor_core::internal::config::Login;
 use werkrevisor_core::internal::render::outline;
 use werkrevisor_core::{Finding, Review, Severity};
+use werkrevisor_gate::{Decided, Decision, Stage};
+use werkrevisor_host::UsageRecord;
 
 use super::evidence;
 use super::inert::web_link;
@@ -25,7 +25,7 @@ const MAX_OPEN_FILES: usize = 20;
 
 #[derive(Deserialize)]
 pub(super) struct Arrival {
-    /// The ruling that was just approved. A worker has yet to act on that.
+    /// The result that was just approved. A worker has yet to act on that.
     approved: Option<String>,
 }
 
@@ -59,7 +59,7 @@ struct Marked<'a> {
 
 /// An approval that the dashboard may give.
 pub(super) struct Approval<'a> {
-    pub(super) ruling: &'a str,
+    pub(super) result: &'a str,
     pub(super) by: Login,
 }
 
@@ -83,7 +83,7 @@ pub(super) async fn show(
     });
     let tracked = tracked.as_ref();
     let approval = tracked.and_then(|tracked| {
-        Some(Approval { ruling: open_ruling(tracked, &id)?, by: approver(&app, &frame, tracked)? })
+        Some(Approval { result: open_result(tracked, &id)?, by: approver(&app, &frame, tracked)? })
     });
     let title = origin.as_ref().map(|origin| origin.title.as_str());
     Ok(html(&ReviewPage {
@@ -99,7 +99,7 @@ pub(super) async fn show(
         holds: tracked.is_some_and(|tracked| holds(tracked, &id)),
         was_approved: approval
             .as_ref()
-            .is_some_and(|it| arrival.approved.as_deref() == Some(it.ruling)),
+            .is_some_and(|it| arrival.approved.as_deref() == Some(it.result)),
         approval,
     }))
 }
@@ -119,17 +119,17 @@ pub(super) async fn pull_request(app: &App, stored: &Stored) -> Result<Option<Tr
 /// In whose name the dashboard approves there. Without a login it never does.
 pub(super) fn approver(app: &App, frame: &Frame, tracked: &Tracked) -> Option<Login> {
     let host = app.host.for_repository(&tracked.id.repository);
-    host.config().gate.dashboard_approver.clone().filter(|_| frame.has_token)
+    if frame.has_token { host.config().gate.dashboard_approver.clone() } else { None }
 }
 
-/// The ruling that awaits an approval, if it is that of the review `id`.
-pub(super) fn open_ruling<'a>(tracked: &'a Tracked, id: &str) -> Option<&'a str> {
-    let is_open = holds(tracked, id) && tracked.position.stage == Stage::AwaitsApproval;
-    tracked.position.ruling.as_deref().filter(|_| is_open)
+/// The result that awaits an approval, if it is that of the review `id`.
+pub(super) fn open_result<'a>(tracked: &'a Tracked, id: &str) -> Option<&'a str> {
+    let is_open = holds(tracked, id) && tracked.summary.stage == Stage::AwaitsApproval;
+    if is_open { tracked.summary.result.as_deref() } else { None }
 }
 
 fn holds(tracked: &Tracked, id: &str) -> bool {
-    tracked.review.as_deref() == Some(id) && tracked.position.verdict.is_some()
+    tracked.review.as_deref() == Some(id) && tracked.summary.verdict.is_some()
 }
 
 fn dismisses(decision: &Decision, finding: &Finding) -> bool {
@@ -138,7 +138,7 @@ fn dismisses(decision: &Decision, finding: &Finding) -> bool {
 
 impl ReviewPage<'_> {
     fn forge_link(&self) -> Option<String> {
-        web_link(&self.tracked?.position.url)
+        web_link(&self.tracked?.summary.url)
     }
 
     /// The list of the reviews of the same pull request.
@@ -156,7 +156,6 @@ impl ReviewPage<'_> {
             Decided::Dismissed { finding, reason } => {
                 (format!("dismissed the finding {finding}"), reason)
             }
-            _ => ("decided".into(), ""),
         }
     }
 }

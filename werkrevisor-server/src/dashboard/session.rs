@@ -5,7 +5,7 @@ use aws_lc_rs::hmac;
 use axum::http::header::{COOKIE, FORWARDED, ORIGIN};
 use axum::http::{HeaderMap, HeaderName};
 use jiff::Timestamp;
-use werkrevisor_core::internal::text::{digest, hex};
+use werkrevisor_core::internal::text::digest;
 
 pub(super) const SESSION_COOKIE: &str = "werkrevisor_session";
 pub(super) const SESSION_SECONDS: i64 = 7 * 24 * 3600;
@@ -37,7 +37,7 @@ impl Signer {
     }
 
     fn sign(&self, purpose: &str, text: &str) -> String {
-        hex(hmac::sign(&self.0, format!("werkrevisor {purpose} {text}").as_bytes()).as_ref())
+        hex::encode(hmac::sign(&self.0, format!("werkrevisor {purpose} {text}").as_bytes()))
     }
 }
 
@@ -51,7 +51,7 @@ pub(super) fn random() -> String {
     let mut bytes = [0; 32];
     // AWS-LC ends the process rather than return without randomness.
     let _ = aws_lc_rs::rand::fill(&mut bytes);
-    hex(&bytes)
+    hex::encode(bytes)
 }
 
 /// The text of a header, or an empty one.

@@ -2,8 +2,8 @@
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
-use werkrevisor_core::internal::gate::Stage;
 use werkrevisor_core::{Usd, Verdict};
+use werkrevisor_gate::Stage;
 
 use super::charts::{Columns, Rank, Slice, slices};
 use super::words::{self, dollars, encoded};

@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
-use werkrevisor_core::internal::gate::Stage;
 use werkrevisor_core::internal::text::{count, percent_encoded, shorten};
 use werkrevisor_core::{ModelReview, Review, Seen, Usd, Verdict};
+use werkrevisor_gate::Stage;
 
 const MAX_TITLE_CHARS: usize = 300;
 
@@ -96,7 +96,6 @@ pub(super) fn stage(stage: &Stage) -> &'static str {
         Stage::MergedApproved => "Merged after an approval",
         Stage::MergedByHand => "Merged by hand",
         Stage::Closed => "Closed",
-        _ => "Open",
     }
 }
 
@@ -123,7 +122,7 @@ pub(super) fn title(title: Option<&str>, pull_request: Option<u64>) -> String {
 
 /// `text` as one part of a path or a query.
 pub(super) fn encoded(text: &str) -> String {
-    percent_encoded(text.as_bytes(), b"")
+    percent_encoded(text)
 }
 
 pub(super) fn review_path(id: &str) -> String {

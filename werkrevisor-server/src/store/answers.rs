@@ -1,6 +1,6 @@
 //! The models' answers, which all servers share.
 
-use werkrevisor_core::internal::CacheKey;
+use werkrevisor_host::CacheKey;
 
 use super::{DatabaseError, Store};
 

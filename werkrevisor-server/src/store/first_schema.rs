@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 use sqlx::Executor;
-use werkrevisor_core::internal::gate::{Decided, Stage, Trigger};
 use werkrevisor_core::{Usd, Verdict};
+use werkrevisor_gate::{Decided, Stage, Trigger};
 
 use super::samples::{claim, commit};
 use super::testing::{Database, on_both_databases};
@@ -18,17 +18,17 @@ on_both_databases! {
         let (store, id) = (database.open().await, PullRequestId::new("stand-in", "acme/shop", 1));
 
         let job = claim(&store).await.unwrap();
-        assert_eq!((job.id.number, job.errand.trigger, job.failures), (2, Trigger::Change, 3));
-        assert_eq!(job.errand.pushed, Some(commit("bb")));
+        assert_eq!((job.id.number, job.request.trigger, job.failures), (2, Trigger::Change, 3));
+        assert_eq!(job.request.pushed, Some(commit("bb")));
         for (count, rows) in [("SELECT COUNT(*) FROM deliveries", 2), ("SELECT COUNT(*) FROM answers", 1)] {
             assert_eq!(store.rows::<(i64,)>(store.query(count)).await.unwrap(), [(rows,)]);
         }
 
         let tracked = store.tracked(&id).await.unwrap().unwrap();
-        assert_eq!(tracked.position.stage, Stage::MergedApproved);
-        let word = store.host_word(&id).await.unwrap();
-        assert!(word.merging_is_stopped && word.lain_head == Some(tracked.position.head));
-        assert_eq!(Some(&word.approvals[0].ruling), tracked.position.ruling.as_ref());
+        assert_eq!(tracked.summary.stage, Stage::MergedApproved);
+        let decisions = store.host_decisions(&id).await.unwrap();
+        assert!(decisions.merging_is_stopped && decisions.idle_head == Some(tracked.summary.head));
+        assert_eq!(Some(&decisions.approvals[0].result), tracked.summary.result.as_ref());
         let spent = store.spent(&id, tracked.since).await.unwrap();
         assert_eq!([spent.on_pull_request, spent.today], [Usd::from_nanos(1_250_000); 2]);
 

@@ -1,14 +1,14 @@
 //! What a turn writes about its pull request. Nothing of it works without the lease.
 
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::forge::{Lifecycle, PullRequest};
-use werkrevisor_core::internal::gate::{
-    GateState, HostApproval, HostWord, Position, Stage, Trigger,
-};
 use werkrevisor_core::internal::text;
+use werkrevisor_gate::forge::{Lifecycle, PullRequest};
+use werkrevisor_gate::{DashboardApproval, GateState, HostDecisions, Stage, Summary, Trigger};
 
-use super::{Allowance, DatabaseError, Job, Outline, PullRequestId, Store};
-use super::{in_time, rank, stage_name, storable};
+use super::{
+    Allowance, DatabaseError, Job, Outline, PullRequestId, Store, in_time, rank, stage_name,
+    storable,
+};
 
 const MAX_TROUBLE_CHARS: usize = 1000;
 
@@ -16,9 +16,9 @@ const MAX_TROUBLE_CHARS: usize = 1000;
 #[derive(Debug, Default)]
 pub(crate) struct Outcome {
     /// Without one, the pull request stands where it stood.
-    pub(crate) position: Option<Position>,
+    pub(crate) summary: Option<Summary>,
     pub(crate) trouble: Option<String>,
-    /// Whether the errand is dropped without a word on the pull request, and so must come back.
+    /// Whether the request is dropped without a word on the pull request, and so must come back.
     pub(crate) is_owed: bool,
     /// What there was to spend, and whether the turn has made a review with it.
     pub(crate) allowance: Allowance,
@@ -64,7 +64,7 @@ impl Store {
     /// Notes how the forge shows the job's pull request.
     ///
     /// The event that leads to a pull request has just updated it, so its age is unknown at first
-    /// sight. It counts as having lain, unless its head was announced as pushed, or a poll of the
+    /// sight. It counts as idle, unless its head was announced as pushed, or a poll of the
     /// last day did not list it.
     pub(crate) async fn note_shown(
         &self,
@@ -84,7 +84,7 @@ impl Store {
             .bind(head.clone()),
             on_it("UPDATE pull_requests SET head = $4 WHERE {this}").bind(head.clone()),
         ];
-        if job.errand.pushed.as_ref() == Some(&pull_request.head) {
+        if job.request.pushed.as_ref() == Some(&pull_request.head) {
             statements.push(on_it(
                 "UPDATE pull_requests SET lain_head = NULL, lain_is_assumed = 0
                  WHERE {this} AND lain_is_assumed = 1",
@@ -93,7 +93,7 @@ impl Store {
         if pull_request.lifecycle == Lifecycle::Open {
             statements.push(on_it("UPDATE pull_requests SET ended_at = NULL WHERE {this}"));
         }
-        if job.errand.trigger == Trigger::Change {
+        if job.request.trigger == Trigger::Change {
             // Polling need not ask for this change once more.
             let outlining = on_it("UPDATE pull_requests SET outline = $4 WHERE {this}");
             statements.push(outlining.bind(Outline::from(pull_request).0));
@@ -102,10 +102,10 @@ impl Store {
     }
 
     /// Where the pull request stood, if the server knows it at all.
-    pub(crate) async fn last_position(
+    pub(crate) async fn last_summary(
         &self,
         id: &PullRequestId,
-    ) -> Result<Option<Position>, DatabaseError> {
+    ) -> Result<Option<Summary>, DatabaseError> {
         let last = "SELECT COALESCE(position, '{}') FROM pull_requests WHERE {this}";
         let last = self.rows::<(String,)>(self.query_on(id, last)).await?.pop();
         Ok(last.map(|(json,)| serde_json::from_str(&json)).transpose()?)
@@ -143,24 +143,24 @@ impl Store {
             )
             .bind(trouble.map(|it| storable(&text::shorten(it, MAX_TROUBLE_CHARS))))
             .bind(stage_name(Stage::Unreviewed))
-            .bind(rank(job.errand.trigger))
-            .bind(if outcome.is_owed { rank(job.errand.trigger) } else { 0 }),
+            .bind(rank(job.request.trigger))
+            .bind(if outcome.is_owed { rank(job.request.trigger) } else { 0 }),
         ];
-        if let Some(position) = &outcome.position {
+        if let Some(summary) = &outcome.summary {
             let placing = on_it(
                 "UPDATE pull_requests SET since = CASE WHEN stage = $4 THEN since ELSE {now} END,
                      stage = $4, ruling = $5, position = $6
                  WHERE {this}",
             );
-            let placing = placing.bind(stage_name(position.stage)).bind(position.ruling.clone());
-            statements.push(placing.bind(serde_json::to_string(position)?));
-            if position.stage.has_ended() {
+            let placing = placing.bind(stage_name(summary.stage)).bind(summary.result.clone());
+            statements.push(placing.bind(serde_json::to_string(summary)?));
+            if summary.stage.has_ended() {
                 statements.push(on_it(
                     "UPDATE pull_requests SET ended_at = COALESCE(ended_at, {now}), owed = 0,
                          outline = NULL, starved_under = NULL
                      WHERE {this}",
                 ));
-            } else if position.lacks_budget {
+            } else if summary.lacks_budget {
                 // A turn without a review has not tried what today's money buys.
                 let starving = on_it(
                     "UPDATE pull_requests SET starved_under = $4
@@ -176,18 +176,21 @@ impl Store {
         self.write_as_holder(job, statements).await
     }
 
-    pub(crate) async fn host_word(&self, id: &PullRequestId) -> Result<HostWord, DatabaseError> {
-        let lain = self.query_on(id, "SELECT lain_head FROM pull_requests WHERE {this}");
+    pub(crate) async fn host_decisions(
+        &self,
+        id: &PullRequestId,
+    ) -> Result<HostDecisions, DatabaseError> {
+        let idle = self.query_on(id, "SELECT lain_head FROM pull_requests WHERE {this}");
         let approvals =
             self.query_on(id, "SELECT ruling, login FROM approvals WHERE {this} ORDER BY at");
-        let mut word = HostWord::default();
-        let lain = self.rows::<(Option<String>,)>(lain).await?.pop();
-        word.lain_head = lain.and_then(|(head,)| head).map(CommitId::new);
-        word.approvals = (self.rows::<(String, String)>(approvals).await?.into_iter())
-            .map(|(ruling, by)| HostApproval { ruling, by: by.into() })
+        let mut decisions = HostDecisions::default();
+        let idle = self.rows::<(Option<String>,)>(idle).await?.pop();
+        decisions.idle_head = idle.and_then(|(head,)| head).map(CommitId::new);
+        decisions.approvals = (self.rows::<(String, String)>(approvals).await?.into_iter())
+            .map(|(result, by)| DashboardApproval { result, by: by.into() })
             .collect();
-        word.merging_is_stopped = self.merging_stopped().await?.is_some();
-        Ok(word)
+        decisions.merging_is_stopped = self.merging_stopped().await?.is_some();
+        Ok(decisions)
     }
 
     async fn write_as_holder(

@@ -5,15 +5,16 @@ use std::time::Duration;
 use sqlx::FromRow;
 use werkrevisor_core::CommitId;
 
-use super::{DatabaseError, Errand, PullRequestId, Query, Store, Transaction};
-use super::{in_time, millis, ranked};
+use super::{
+    DatabaseError, JobRequest, PullRequestId, Query, Store, Transaction, in_time, millis, ranked,
+};
 
 /// The sole right to work on a pull request, for as long as it is renewed.
 #[derive(Clone, Debug)]
 pub(crate) struct Job {
     pub(crate) id: PullRequestId,
-    pub(crate) errand: Errand,
-    /// How many turns on this errand have failed.
+    pub(crate) request: JobRequest,
+    /// How many turns on this request have failed.
     pub(crate) failures: u64,
     /// How many ended without a word.
     pub(crate) deaths: u64,
@@ -31,7 +32,7 @@ pub(crate) enum Renewal {
 /// How a job is let go.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Release {
-    /// Its errand is over. What has arrived meanwhile gets another turn.
+    /// Its request is over. What has arrived meanwhile gets another turn.
     Done,
     /// It is due again at once, and no attempt is counted.
     Unfinished,
@@ -102,7 +103,7 @@ impl Store {
         tx.commit().await?;
         Ok(Some(Job {
             id: PullRequestId::new(forge, repository, number.cast_unsigned()),
-            errand: Errand {
+            request: JobRequest {
                 trigger: ranked(taken).unwrap_or_default(),
                 pushed: pushed.map(CommitId::new),
                 merge_group: merge_group.map(CommitId::new),

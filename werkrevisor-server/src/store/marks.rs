@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use sqlx::{AnyConnection, query, query_as, query_scalar};
-use werkrevisor_core::internal::UsageRecord;
-use werkrevisor_core::internal::gate::{Decided, Decision};
 use werkrevisor_core::{Finding, Severity};
+use werkrevisor_gate::{Decided, Decision};
+use werkrevisor_host::UsageRecord;
 
-use super::reviews::name;
+use super::columns::name;
 use super::{DatabaseError, Store, in_time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -66,7 +66,7 @@ impl Store {
                 data_dir.display()
             ))
         })?;
-        let url = format!("sqlite:{}", percent_encoded(file.as_os_str().as_encoded_bytes(), &[]));
+        let url = format!("sqlite:{}", percent_encoded(file.as_os_str().as_encoded_bytes()));
         let options = url.parse::<AnyConnectOptions>()?.disable_statement_logging();
         let mut connection = options.connect().await?;
         connection.execute("PRAGMA journal_mode = WAL").await?;

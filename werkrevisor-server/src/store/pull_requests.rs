@@ -5,8 +5,8 @@ use std::fmt;
 use jiff::Timestamp;
 use serde_json::Value;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::forge::Login;
-use werkrevisor_core::internal::gate::{Position, Stage, Trigger};
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_gate::{Stage, Summary, Trigger};
 
 use super::{DatabaseError, Query, Store, in_time, storable};
 
@@ -56,7 +56,7 @@ impl fmt::Display for PullRequestId {
 #[derive(Clone, Debug)]
 pub(crate) struct Tracked {
     pub(crate) id: PullRequestId,
-    pub(crate) position: Position,
+    pub(crate) summary: Summary,
     /// When it came to its stage.
     pub(crate) since: Timestamp,
     /// The id of its latest usage record.
@@ -129,11 +129,11 @@ impl Store {
         self.ids(siblings.bind(storable(head.as_str()))).await
     }
 
-    /// Records an approval of `ruling`, and queues the pull request. It is false if that ruling no longer holds.
+    /// Records an approval of `result`, and queues the pull request. It is false if that result no longer holds.
     pub(crate) async fn approve(
         &self,
         id: &PullRequestId,
-        ruling: &str,
+        result: &str,
         by: &Login,
     ) -> Result<bool, DatabaseError> {
         if !id.is_storable() {
@@ -146,7 +146,7 @@ impl Store {
              WHERE {this} AND ruling = $4 AND ended_at IS NULL
              ON CONFLICT (forge, repository, number, ruling, login) DO UPDATE SET at = approvals.at",
         );
-        let approving = approving.bind(storable(ruling)).bind(storable(by.as_str()));
+        let approving = approving.bind(storable(result)).bind(storable(by.as_str()));
         in_time(async {
             let mut queuing = self.begin_queuing().await?;
             let holds = approving.execute(&mut *queuing.tx).await?.rows_affected() > 0;
@@ -206,10 +206,10 @@ impl Store {
 
     async fn all_tracked(&self, query: Query) -> Result<Vec<Tracked>, DatabaseError> {
         type Row = (String, String, i64, Option<String>, i64, Option<String>, Option<String>);
-        let tracked = |(forge, repository, number, position, since, review, trouble): Row| {
+        let tracked = |(forge, repository, number, summary, since, review, trouble): Row| {
             Ok(Tracked {
                 id: PullRequestId { forge, repository, number: number.cast_unsigned() },
-                position: serde_json::from_str(position.as_deref().unwrap_or("{}"))?,
+                summary: serde_json::from_str(summary.as_deref().unwrap_or("{}"))?,
                 since: time_of(since),
                 review,
                 trouble,

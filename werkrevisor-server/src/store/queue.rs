@@ -9,8 +9,8 @@ mod tests;
 
 use tokio::sync::{mpsc, oneshot};
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::gate::Trigger;
 use werkrevisor_forge::{About, Event};
+use werkrevisor_gate::Trigger;
 
 use super::{DatabaseError, Dialect, PullRequestId, Store, Transaction, in_time, storable};
 
@@ -26,14 +26,14 @@ pub(crate) struct Backlog {
 
 /// What a turn is asked to do.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Errand {
+pub(crate) struct JobRequest {
     pub(crate) trigger: Trigger,
     /// The head whose push was announced. That may be outdated.
     pub(crate) pushed: Option<CommitId>,
     pub(crate) merge_group: Option<CommitId>,
 }
 
-impl From<Trigger> for Errand {
+impl From<Trigger> for JobRequest {
     fn from(trigger: Trigger) -> Self {
         Self { trigger, pushed: None, merge_group: None }
     }
@@ -164,7 +164,7 @@ impl Queuing<'_> {
         match &event.about {
             About::PullRequest { number, pushed, merge_group } => {
                 let (pushed, merge_group) = (pushed.clone(), merge_group.clone());
-                self.add(&id(*number), &Errand { trigger: event.trigger, pushed, merge_group })
+                self.add(&id(*number), &JobRequest { trigger: event.trigger, pushed, merge_group })
                     .await?;
             }
             About::Head(head) => {
@@ -189,7 +189,7 @@ impl Queuing<'_> {
     pub(super) async fn add(
         &mut self,
         id: &PullRequestId,
-        errand: &Errand,
+        request: &JobRequest,
     ) -> Result<(), DatabaseError> {
         let lane = (id.forge.clone(), id.repository.clone());
         if !self.lanes.contains(&lane) {
@@ -210,8 +210,8 @@ impl Queuing<'_> {
                  due_at = CASE WHEN jobs.lease IS NULL AND $4 = 2 AND jobs.due_at > excluded.due_at
                      THEN excluded.due_at ELSE jobs.due_at END",
         );
-        let coalescing = coalescing.bind(rank(errand.trigger)).bind(text(&errand.pushed));
-        coalescing.bind(text(&errand.merge_group)).execute(&mut *self.tx).await?;
+        let coalescing = coalescing.bind(rank(request.trigger)).bind(text(&request.pushed));
+        coalescing.bind(text(&request.merge_group)).execute(&mut *self.tx).await?;
         Ok(())
     }
 

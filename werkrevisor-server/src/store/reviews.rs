@@ -1,6 +1,5 @@
 //! The usage records: those of the server's own reviews, and those that commands deliver.
 
-mod columns;
 mod listing;
 mod pruning;
 #[cfg(test)]
@@ -11,11 +10,11 @@ mod tests;
 use jiff::Timestamp;
 use serde_json::Value;
 use sqlx::{query, query_as};
-use werkrevisor_core::internal::UsageRecord;
-use werkrevisor_core::internal::gate::Decision;
 use werkrevisor_core::{ModelReview, Usd, Verdict};
+use werkrevisor_gate::Decision;
+use werkrevisor_host::UsageRecord;
 
-pub(super) use self::columns::{from_word, name, repository, signed, unsigned, usd};
+use super::columns::{name, repository, signed, unsigned};
 use super::stats::tally::{Facet, Tally, judge_cost};
 use super::{DatabaseError, PullRequestId, Store, Transaction, in_time};
 

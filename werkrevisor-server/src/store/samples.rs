@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::forge::PullRequest;
-use werkrevisor_core::internal::gate::{Position, Stage, Trigger};
 use werkrevisor_forge::{About, Event};
+use werkrevisor_gate::forge::PullRequest;
+use werkrevisor_gate::{Stage, Summary, Trigger};
 
 use super::{Job, Outcome, PullRequestId, Release, Store};
 
@@ -38,11 +38,11 @@ pub(crate) fn shown(number: u64, head: &str) -> PullRequest {
     pull_request
 }
 
-/// With the ruling `first`.
+/// With the result `first`.
 pub(crate) fn at_stage(stage: Stage) -> Outcome {
-    let mut position = Position::default();
-    (position.stage, position.ruling) = (stage, Some("first".into()));
-    Outcome { position: Some(position), ..Outcome::default() }
+    let mut summary = Summary::default();
+    (summary.stage, summary.result) = (stage, Some("first".into()));
+    Outcome { summary: Some(summary), ..Outcome::default() }
 }
 
 pub(crate) async fn enqueue(store: &Store, events: impl IntoIterator<Item = Event>) {
@@ -70,7 +70,7 @@ pub(crate) async fn drain(store: &Store) -> Vec<(u64, Trigger)> {
     let mut done = Vec::new();
     while let Some(job) = claim(store).await {
         store.release(&job, Release::Done).await.unwrap();
-        done.push((job.id.number, job.errand.trigger));
+        done.push((job.id.number, job.request.trigger));
     }
     done.sort_by_key(|(number, _)| *number);
     done

@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use werkrevisor_core::internal::config::Budget;
-use werkrevisor_core::internal::gate::Trigger;
 use werkrevisor_core::{Spent, Usd};
+use werkrevisor_gate::Trigger;
 
 use super::{DatabaseError, PullRequestId, Store, in_time};
 

@@ -14,7 +14,7 @@ use sqlx::{query_as, query_scalar};
 use werkrevisor_core::{Purpose, Usd, Verdict};
 
 use self::tally::{DAY, Facet, HOUR, start_of};
-use super::reviews::{from_word, repository, signed, unsigned, usd};
+use super::columns::{from_word, repository, signed, unsigned, usd};
 use super::{DatabaseError, Query, Store, in_time};
 
 const MAX_ENTRIES: usize = 20;

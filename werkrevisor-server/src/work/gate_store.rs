@@ -4,10 +4,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use werkrevisor_core::internal::forge::PullRequest;
-use werkrevisor_core::internal::gate::{GateState, GateStore, HostWord, StoreError};
-use werkrevisor_core::internal::{UsageRecord, text};
+use werkrevisor_core::internal::text;
 use werkrevisor_core::{CommitId, Review, Reviewer};
+use werkrevisor_gate::forge::PullRequest;
+use werkrevisor_gate::{GateState, GateStore, HostDecisions, StoreError};
+use werkrevisor_host::UsageRecord;
 
 use super::ports::detached;
 use crate::app::App;
@@ -116,7 +117,10 @@ impl GateStore for LeasedStore<'_> {
         Ok(())
     }
 
-    async fn host_word(&self, pull_request: &PullRequest) -> Result<HostWord, StoreError> {
-        Ok(self.app.store.host_word(&self.id_of(pull_request)).await?)
+    async fn host_decisions(
+        &self,
+        pull_request: &PullRequest,
+    ) -> Result<HostDecisions, StoreError> {
+        Ok(self.app.store.host_decisions(&self.id_of(pull_request)).await?)
     }
 }

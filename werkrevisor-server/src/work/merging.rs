@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use werkrevisor_core::internal::config::ForgeKind;
-use werkrevisor_core::internal::forge::{
-    Action, Forge, ForgeError, Login, OpenPullRequest, PullRequest,
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_gate::forge::{
+    Action, Capabilities, Forge, ForgeError, OpenPullRequest, PullRequest,
 };
 
 use super::ports::detached;
@@ -56,8 +56,8 @@ impl<'a> InOrder<'a> {
 
 #[async_trait]
 impl Forge for InOrder<'_> {
-    fn kind(&self) -> ForgeKind {
-        self.forge.kind()
+    fn capabilities(&self) -> Capabilities {
+        self.forge.capabilities()
     }
 
     async fn pull_request(&self, number: u64) -> Result<PullRequest, ForgeError> {

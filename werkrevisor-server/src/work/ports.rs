@@ -6,8 +6,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use jiff::Timestamp;
 use tokio::sync::{Mutex, mpsc};
-use werkrevisor_core::internal::{Cache, CacheKey};
 use werkrevisor_core::{Call, Ledger, LedgerError, Spent, Usd};
+use werkrevisor_host::{Cache, CacheKey};
 
 use crate::store::{PullRequestId, Store, day_number};
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use werkrevisor_core::Reviewer;
 use werkrevisor_core::internal::config::{ForgeAccess, HostConfig};
-use werkrevisor_core::internal::forge::ForgeError;
 use werkrevisor_forge::{Connection, Hosted};
+use werkrevisor_gate::forge::ForgeError;
 use werkrevisor_host::{Host, SetupError, environment};
 
 use super::kept::Kept;
@@ -43,7 +43,10 @@ pub(crate) fn check(host: &HostConfig) -> Result<(), Unequipped> {
         connect(&unlimited, "any/repository", Path::new(""))?;
     }
     // A server without forges only keeps statistics, and needs no model.
-    for (repository, _) in host.scopes().filter(|_| !host.forges().is_empty()) {
+    if host.forges().is_empty() {
+        return Ok(());
+    }
+    for (repository, _) in host.scopes() {
         Host::from(host.for_repository(repository.unwrap_or_default())).reviewer(None)?;
     }
     Ok(())

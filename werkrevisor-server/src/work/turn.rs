@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use werkrevisor_core::internal::forge::{Action, Forge, ForgeError};
-use werkrevisor_core::internal::gate::{Gate, GateError, GateRun, Stage, Trigger};
 use werkrevisor_forge::Connection;
+use werkrevisor_gate::forge::{Action, Forge, ForgeError};
+use werkrevisor_gate::{Gate, GateError, GateRun, Stage, Trigger};
 
 use super::Work;
 use super::gate_store::{LeasedStore, Progress};
@@ -61,8 +61,8 @@ async fn try_to_take(
     let forge = InOrder::new(&*connection.forge, app, job);
     let store = LeasedStore { app, job, reviewer: &reviewer, progress, began };
     let mut gate = Gate::new(&reviewer, &forge, &*connection.mirror, &store, began);
-    (gate.publish, gate.trigger) = (true, job.errand.trigger);
-    gate.merge_group.clone_from(&job.errand.merge_group);
+    (gate.publish, gate.trigger) = (true, job.request.trigger);
+    gate.merge_group.clone_from(&job.request.merge_group);
     gate.ledger = Some(Arc::new(SharedLedger::new(app.store.clone(), job.id.clone())));
     let run = match purpose {
         Purpose::Run => gate.run(job.id.number).await,
@@ -82,7 +82,7 @@ async fn try_to_take(
     keep_records(&store, &run).await?;
     Ok(Report::Ran(Box::new(Outcome {
         trouble: run.failure.map(|failure| reviewer.redact(&failure.to_string())),
-        position: run.position,
+        summary: run.summary,
         is_owed: false,
         allowance: Allowance::new(&reviewer.host().config().budget, began),
         has_reviewed: run.is_new,
@@ -97,29 +97,31 @@ async fn is_unlisted(forge: &dyn Forge, number: u64) -> bool {
 async fn keep_records(leased: &LeasedStore<'_>, run: &GateRun) -> Result<(), DatabaseError> {
     let (store, id) = (leased.app.store.clone(), leased.job.id.clone());
     // If its state could not be saved, the state's review is the one before, which has its record.
-    if let Some(review) = run.review.as_ref().filter(|_| run.is_new) {
+    if let Some(review) = run.review.as_ref()
+        && run.is_new
+    {
         leased.record(review).await?;
     }
-    let Some(position) = run.position.clone() else { return Ok(()) };
-    let before = store.last_position(&id).await?.unwrap_or_default();
-    let is_decided = !(position.decisions.is_empty() && before.decisions.is_empty());
-    let decided = leased.recorded_as().filter(|_| is_decided && position.ruling.is_some());
+    let Some(summary) = run.summary.clone() else { return Ok(()) };
+    let before = store.last_summary(&id).await?.unwrap_or_default();
+    let is_decided = !(summary.decisions.is_empty() && before.decisions.is_empty());
+    let decided = if is_decided && summary.result.is_some() { leased.recorded_as() } else { None };
     // Pull requests with one head share its statuses, and their turns can overlap.
-    let has_moved = (position.stage, &position.ruling) != (before.stage, &before.ruling);
+    let has_moved = (summary.stage, &summary.result) != (before.stage, &before.result);
     // A new merge base or config voids a result with no event of its own, and a webhook can get
     // lost. Asking only on the way into that stage keeps it from becoming a loop of paid reviews.
-    let lacks_review = leased.job.errand.trigger == Trigger::Event
-        && position.stage == Stage::Unreviewed
-        && (before.stage, &before.head) != (Stage::Unreviewed, &position.head);
+    let lacks_review = leased.job.request.trigger == Trigger::Event
+        && summary.stage == Stage::Unreviewed
+        && (before.stage, &before.head) != (Stage::Unreviewed, &summary.head);
     detached(async move {
         if lacks_review {
             store.enqueue_all(std::slice::from_ref(&id), Trigger::Change).await?;
         }
         if let Some(record) = decided {
-            store.set_decisions(&record, &position.decisions).await?;
+            store.set_decisions(&record, &summary.decisions).await?;
         }
         if has_moved {
-            store.enqueue_all(&store.siblings(&id, &position.head).await?, Trigger::Event).await?;
+            store.enqueue_all(&store.siblings(&id, &summary.head).await?, Trigger::Event).await?;
         }
         Ok(())
     })

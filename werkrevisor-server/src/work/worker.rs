@@ -7,7 +7,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
 use tokio::time::{Instant, sleep, timeout_at};
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::gate::Stage;
+use werkrevisor_gate::Stage;
 
 use super::Work;
 use super::gate_store::Progress;
@@ -66,17 +66,17 @@ pub(super) async fn work_on(work: Arc<Work>, job: Job, claimed_at: Instant) {
     };
     let (end, outcome) =
         ending.unwrap_or_else(|error| (Some(TurnEnd::LeaseLost), Outcome::failed(error)));
-    let (after, position) = (claimed_at.elapsed(), outcome.position.as_ref());
+    let (after, summary) = (claimed_at.elapsed(), outcome.summary.as_ref());
     if let Some(end) = end {
         work.app.metrics.turn_ended(end, after);
     }
     tracing::info!(
         pull_request = %job.id,
-        trigger = ?job.errand.trigger,
+        trigger = ?job.request.trigger,
         end = end.map_or_else(|| "HandedBack".to_owned(), |end| format!("{end:?}")),
-        head = position.map(|it| it.head.short()),
-        stage = position.map(|it| tracing::field::debug(it.stage)),
-        verdict = position.and_then(|it| it.verdict).map(|it| it.as_str()),
+        head = summary.map(|it| it.head.short()),
+        stage = summary.map(|it| tracing::field::debug(it.stage)),
+        verdict = summary.and_then(|it| it.verdict).map(|it| it.as_str()),
         reviewed = outcome.has_reviewed,
         trouble = outcome.trouble,
         milliseconds = u64::try_from(after.as_millis()).unwrap_or(u64::MAX),
@@ -150,11 +150,13 @@ impl Worker {
             return Ok((TurnEnd::Done, Some(outcome), Release::Done));
         };
         let back_off = usize::try_from(failures).ok().and_then(|it| BACK_OFFS.get(it));
-        if let Some(&back_off) = back_off.filter(|_| deaths < MAX_DEATHS) {
+        if let Some(&back_off) = back_off
+            && deaths < MAX_DEATHS
+        {
             return Ok((TurnEnd::Retried, Some(outcome), Release::Failed { back_off }));
         }
         match self.turn(Purpose::GiveUp(cause)).await? {
-            Report::Ran(last) if last.trouble.is_none() => outcome.position = last.position,
+            Report::Ran(last) if last.trouble.is_none() => outcome.summary = last.summary,
             _ if self.work.repositories.is_gone(&self.job.id).await => {
                 outcome = self.dropped(GONE).await;
             }
@@ -166,9 +168,9 @@ impl Worker {
     /// One that was deleted counts as closed. One that never was leaves no trace.
     async fn closed(&self) -> Option<Outcome> {
         let (store, id) = (&self.work.app.store, &self.job.id);
-        let mut position = store.last_position(id).await.ok()??;
-        position.stage = if position.stage.has_ended() { position.stage } else { Stage::Closed };
-        Some(Outcome { position: Some(position), ..Outcome::default() })
+        let mut summary = store.last_summary(id).await.ok()??;
+        summary.stage = if summary.stage.has_ended() { summary.stage } else { Stage::Closed };
+        Some(Outcome { summary: Some(summary), ..Outcome::default() })
     }
 
     /// Out of reach, it would be tried and shown as waiting for ever. A poll or an event revives it.
@@ -208,7 +210,7 @@ impl Worker {
     }
 
     /// Ends when the turn's head is no longer the latest. Deliveries come late, twice and out of
-    /// order, so a push is only the occasion to ask the forge.
+    /// order, so a push is only a reason to ask the forge.
     async fn superseded(&self, progress: &Progress) {
         let (mut pushes, mut settled) = (self.pushes.clone(), None);
         while pushes.changed().await.is_ok() {

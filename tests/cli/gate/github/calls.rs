@@ -4,9 +4,14 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use werkrevisor_core::internal::forge::{
-    Action, Context, ForgeError, Login, PullRequest, Status, StatusState, VoteKind,
-};
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_gate::forge::Action;
+use werkrevisor_gate::forge::Context;
+use werkrevisor_gate::forge::ForgeError;
+use werkrevisor_gate::forge::PullRequest;
+use werkrevisor_gate::forge::Status;
+use werkrevisor_gate::forge::StatusState;
+use werkrevisor_gate::forge::VoteKind;
 
 use super::app::{self, App};
 use super::client::{Client, app_config, assert_refused, on_line, open_the_gate, stage};

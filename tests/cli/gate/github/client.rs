@@ -4,8 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use werkrevisor_core::config::HostConfig;
-use werkrevisor_core::internal::forge::{Action, Forge, ForgeError, InlineDraft, PullRequest};
 use werkrevisor_forge::Hosted;
+use werkrevisor_gate::forge::Action;
+use werkrevisor_gate::forge::Forge;
+use werkrevisor_gate::forge::ForgeError;
+use werkrevisor_gate::forge::InlineDraft;
+use werkrevisor_gate::forge::PullRequest;
 
 use super::{GitHub, app};
 use crate::gate::play::edited_app;

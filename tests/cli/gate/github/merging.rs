@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use serde_json::json;
 use werkrevisor_core::internal::config::MergeMethod;
-use werkrevisor_core::internal::forge::{Action, ForgeError};
+use werkrevisor_gate::forge::Action;
+use werkrevisor_gate::forge::ForgeError;
 
 use super::GitHub;
 use super::client::{Client, assert_refused, open_the_gate, stage};

@@ -5,12 +5,12 @@ pub mod openapi;
 mod reading;
 mod writing;
 
+use app::App;
 use serde_json::{Value, json};
 
 use super::stage::User;
 use super::world::{BOT_TOKEN, Face, GATE, REPOSITORY, StandIn, World};
 use crate::{Reply, Request, percent_decoded};
-use app::App;
 
 pub type GitHub = StandIn<Api>;
 

@@ -6,12 +6,12 @@ mod notes;
 mod pipelines;
 mod requests;
 
+pub use pipelines::Pipelines;
 use serde_json::{Value, json};
 
 use super::stage::User;
 use super::world::{BOT_TOKEN, Face, StandIn, USERS, World};
 use crate::{Reply, Request, percent_decoded};
-pub use pipelines::Pipelines;
 
 pub type GitLabStage = StandIn<GitLab>;
 
@@ -201,4 +201,10 @@ pub fn refusal(status: u16, message: &str) -> Reply {
 
 fn not_found() -> Reply {
     refusal(404, "404 Not found")
+}
+
+fn diff_refs(world: &World, pull: &super::world::Pull) -> Value {
+    let start = pull.merge.as_ref().map_or_else(|| world.git.tip(&pull.base), |it| it.onto.clone());
+    let base = world.git.merge_base(&start, pull.head());
+    json!({ "base_sha": base, "start_sha": start, "head_sha": pull.head() })
 }

@@ -4,7 +4,6 @@ mod repository;
 mod stand_in;
 
 use jiff::{SignedDuration, Timestamp};
-
 pub use repository::Repository;
 pub use stand_in::{Face, StandIn};
 

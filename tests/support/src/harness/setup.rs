@@ -7,11 +7,8 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use super::{Postgres, Running, WEBHOOK_SECRET};
+use super::{ACCESS_TOKEN, Postgres, Running, USAGE_TOKEN, WEBHOOK_SECRET};
 use crate::{Run, binary};
-
-pub const ACCESS_TOKEN: &str = "the-token-that-opens-everything";
-pub const USAGE_TOKEN: &str = "the-token-that-only-delivers";
 
 pub struct Setup {
     home: Arc<TempDir>,

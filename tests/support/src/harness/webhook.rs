@@ -3,9 +3,7 @@
 use aws_lc_rs::hmac;
 use serde_json::{Value, json};
 
-use super::{Answer, Running};
-
-pub const WEBHOOK_SECRET: &str = "the-secret-of-the-webhooks";
+use super::{Answer, Running, WEBHOOK_SECRET};
 
 #[derive(Clone)]
 pub struct Delivery {
@@ -59,7 +57,7 @@ impl Delivery {
     pub fn headers(&self) -> [(&'static str, String); 3] {
         let key = hmac::Key::new(hmac::HMAC_SHA256, self.secret.as_bytes());
         let tag = hmac::sign(&key, self.body.as_bytes());
-        let hex: String = tag.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+        let hex = hex::encode(tag);
         let (event, id, proof) = match self.kind {
             "gitea" => ("x-gitea-event", "x-gitea-delivery", ("x-gitea-signature", hex)),
             "gitlab" => {

@@ -119,7 +119,7 @@ fn long_criticals_do_not_crowd_each_other_out_of_a_comment() {
         title: format!("defect {number}."),
         ..remark(Weight::critical("why ".repeat(400), "mend it"))
     };
-    let comment = render::markdown_details(&remarked((0..10).map(long).collect()), 6000);
+    let comment = render::internal::markdown_details(&remarked((0..10).map(long).collect()), 6000);
     assert!((0..10).all(|number| comment.contains(&format!("defect {number}."))), "{comment}");
 }
 

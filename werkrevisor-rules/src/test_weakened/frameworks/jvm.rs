@@ -121,9 +121,11 @@ fn is_check(link: &str) -> bool {
 fn kotest(scan: &mut Scan<'_>, at: Cursor<'_, '_>) -> bool {
     let word = at.code();
     let opens_block = |after: Cursor<'_, '_>| after.is("{") || after.next().is("config");
-    let (title, is_leaf) = if let Some(title) = at.text().filter(|_| at.starts_line()) {
+    let (title, is_leaf) = if let Some(title) = at.text()
+        && at.starts_line()
+    {
         let is_suite = matches!(at.next().code(), "-" | "should") && at.step(2).is("{");
-        (Some(title).filter(|_| is_suite || opens_block(at.next())), !is_suite)
+        ((is_suite || opens_block(at.next())).then_some(title), !is_suite)
     } else {
         let style = word.strip_prefix('x').unwrap_or(word);
         let is_leaf =
@@ -132,7 +134,7 @@ fn kotest(scan: &mut Scan<'_>, at: Cursor<'_, '_>) -> bool {
             matches!(style, "describe" | "context" | "given" | "Given" | "When" | "feature");
         let is_block =
             (is_leaf || is_suite) && at.is_call() && opens_block(at.next().after_group());
-        (at.step(2).text().filter(|_| is_block), is_leaf)
+        (if is_block { at.step(2).text() } else { None }, is_leaf)
     };
     if let Some(title) = title {
         let prefixes = [("!", Effect::Skip), ("f:", Effect::Focus)];

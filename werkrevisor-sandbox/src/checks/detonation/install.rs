@@ -10,7 +10,8 @@ use super::changes::{Changed, shown, without_credentials};
 use super::entry::{Entry, Origin};
 use super::versions::for_pip;
 use crate::gateway::may_reach;
-use crate::jail::{JOB_FILES, Job};
+use crate::jail::Job;
+use crate::mounts::JOB_FILES;
 
 pub(super) struct Install {
     pub(super) job: Job,
@@ -127,7 +128,8 @@ fn address<'a>(changed: &'a Changed, config: &Config) -> Result<Option<&'a str>,
         Origin::Url(address) => {
             let url = address.trim_start_matches("git+").parse::<Uri>().ok();
             let url = url.filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
-            match url.filter(|_| address.bytes().all(|byte| byte.is_ascii_graphic())) {
+            match url {
+                _ if !address.bytes().all(|byte| byte.is_ascii_graphic()) => Err(Refusal::Scheme),
                 Some(url) if may_reach(config, &url) => Ok(Some(address)),
                 Some(url) => Err(Refusal::Host(shown(url.host().unwrap_or_default()))),
                 None => Err(Refusal::Scheme),

@@ -2,8 +2,7 @@
 
 use serde::Deserialize;
 
-use super::Reports;
-use super::tool::report_file;
+use super::{Reports, report_file};
 use crate::checks::tree::Tree;
 
 #[derive(Deserialize)]
@@ -38,7 +37,8 @@ pub(super) fn with_reporter(plain: &str, folder: &str, tree: &Tree) -> (String, 
             || word.starts_with("--outputFile")
             || word.starts_with("--") && word.contains("reporter")
     };
-    match program.filter(|_| !words.iter().any(steers_output)) {
+    let program = if words.iter().any(steers_output) { None } else { program };
+    match program {
         Some("jest") => {
             let file = report_file("json");
             (format!("{plain} -- --json --outputFile={file}"), Reports::Jest(file))

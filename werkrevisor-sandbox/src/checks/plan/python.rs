@@ -4,7 +4,8 @@ use toml::{Table, Value};
 
 use super::quoted;
 use crate::checks::tree::{Tree, below};
-use crate::jail::{CACHE, JOB_FILES, Job};
+use crate::jail::Job;
+use crate::mounts::{CACHE, JOB_FILES};
 
 const MANIFESTS: [&str; 6] =
     ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt"];
@@ -73,7 +74,7 @@ pub(super) fn install(folder: &str, tree: &Tree) -> String {
     if arguments.is_empty() {
         return pytest.into();
     }
-    let name = at(&["project", "name"]).and_then(Value::as_str).filter(|_| needs_build);
+    let name = if needs_build { at(&["project", "name"]).and_then(Value::as_str) } else { None };
     let version = name.map(stand_in_version).unwrap_or_default();
     format!("{version}pip install {} && {pytest}", arguments.join(" "))
 }

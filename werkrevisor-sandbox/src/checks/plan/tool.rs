@@ -1,6 +1,6 @@
 //! The build tools that are detected, and their commands.
 
-use super::{Reports, npm, python};
+use super::{Reports, npm, python, report_file};
 use crate::checks::tree::{Tree, below, join};
 
 const GRADLE_FILES: [&str; 4] =
@@ -114,9 +114,4 @@ impl Tool {
             Self::Gradle { .. } => in_modules(&GRADLE_FILES, "build/test-results"),
         }
     }
-}
-
-/// Where a tool is told to write its results: outside the tree, which the tests may look at.
-pub(super) fn report_file(extension: &str) -> String {
-    format!("{}/results.{extension}", crate::jail::CACHE)
 }

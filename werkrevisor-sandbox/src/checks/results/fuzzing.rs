@@ -1,13 +1,10 @@
 //! What the code under test writes: test reports, coverage, and the answer to a smoke request.
 
-use std::io::BufReader;
-
 use werkrevisor_core::internal::text;
 
 use super::samples::*;
 use super::{MAX_ID_CHARS, MAX_MESSAGE_CHARS, MAX_PLACES, jest, junit, printed};
 use crate::checks::coverage::Hits;
-use crate::checks::smoke::http;
 
 /// Panics if `input` breaks an invariant.
 pub fn check(input: &[u8]) {
@@ -27,24 +24,12 @@ pub fn check(input: &[u8]) {
         assert!(test.failure.places.len() <= MAX_PLACES + 1);
     }
     Hits::parse(text).ok();
-    assert_eq!(reply(input, 1), reply(input, 8 << 10));
-}
-
-/// The status and the body, when the answer comes in pieces of `piece` bytes.
-fn reply(answer: &[u8], piece: usize) -> Option<(u16, Vec<u8>)> {
-    let mut answer = BufReader::with_capacity(piece, answer);
-    let (status, framing) = http::head(&mut answer)?;
-    let body = http::body(&mut answer, framing);
-    assert!(body.len() as u64 <= http::MAX_BODY_BYTES);
-    Some((status, body))
 }
 
 /// The inputs to start from.
 pub fn seeds() -> Vec<Vec<u8>> {
     let others = [
         "<coverage><source>/ws</source><class filename='a'><line number='1' hits='1'/></class></coverage>",
-        "HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nfine",
-        "HTTP/1.1 103\r\n\r\nHTTP/1.1 500\r\nTransfer-Encoding: chunked\r\n\r\n1;x\r\na\r\n0\r\n\r\n",
     ];
     let samples = [CARGO, GO, JEST, MOCHA, NODE, PYTEST, SUREFIRE, VITEST, COVERAGE];
     samples.into_iter().chain(others).map(Vec::from).collect()

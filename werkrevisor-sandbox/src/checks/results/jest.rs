@@ -5,7 +5,7 @@ use werkrevisor_core::checks::TestOutcome;
 
 use super::{Failure, Test, bounded_id};
 use crate::checks::tree::below;
-use crate::jail::TREE;
+use crate::mounts::TREE;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

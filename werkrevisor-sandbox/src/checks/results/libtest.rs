@@ -12,11 +12,14 @@ pub(super) fn parse(output: &str) -> Vec<Test> {
     let mut binary: Option<Binary> = None;
     for line in output.lines() {
         let is_in_report = binary.as_ref().is_some_and(|it| it.reporting.is_some());
-        if let Some(next) = target_of(line).filter(|_| !is_in_report) {
+        if let Some(next) = target_of(line)
+            && !is_in_report
+        {
             tests.extend(binary.take().into_iter().flat_map(|it| it.finish(false)));
             target = Some(bounded_id(&next));
         } else if let Some(open) = &mut binary {
-            match line.strip_prefix("test result: ").filter(|_| !is_in_report) {
+            let result = if is_in_report { None } else { line.strip_prefix("test result: ") };
+            match result {
                 Some(result) => {
                     tests.extend(
                         binary
@@ -99,7 +102,9 @@ impl<'a> Binary<'a> {
             let doc = name.strip_suffix(')').and_then(|it| it.rsplit_once("(line "));
             let stable = doc.map_or(name, |(item, _)| item.trim_end_matches([' ', '-']));
             let mut test = Test::new(&format!("{prefix}{stable}"), outcome);
-            if let Some(said) = said.remove(name).filter(|_| test.has_failed()) {
+            if let Some(said) = said.remove(name)
+                && test.has_failed()
+            {
                 let panic = said.strip_prefix("thread '").and_then(|it| it.split_once('\n'));
                 test.failure = Failure::new(panic.map_or(&said, |it| it.1), &said);
                 if let Some((item, line)) = doc {
@@ -110,7 +115,9 @@ impl<'a> Binary<'a> {
             test
         });
         let mut tests: Vec<_> = tests.collect();
-        if let Some(target) = self.target.filter(|_| !tests.iter().any(Test::has_failed)) {
+        if let Some(target) = self.target
+            && !tests.iter().any(Test::has_failed)
+        {
             let outcome = if has_passed { TestOutcome::Passed } else { TestOutcome::Failed };
             tests.push(Test::group(&target, outcome));
         }

@@ -4,7 +4,7 @@ use werkrevisor_core::checks::TestOutcome;
 
 use super::{Failure, Test, append, bounded_id};
 use crate::checks::tree::below;
-use crate::jail::TREE;
+use crate::mounts::TREE;
 
 /// Anything further in is no test line, which bounds the nesting.
 const MAX_INDENT: usize = 64;

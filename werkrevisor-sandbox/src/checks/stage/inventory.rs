@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::jail::{TREE, Workspace};
+use crate::jail::Workspace;
+use crate::mounts::TREE;
 
 /// Installed packages and build products. They are large, and their tools keep them right.
 const KEPT: &[&str] = &["node_modules", "target", ".venv", "venv", ".gradle", "__pycache__"];

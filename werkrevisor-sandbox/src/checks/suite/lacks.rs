@@ -1,7 +1,7 @@
 //! What a checkout has and a box has not. A failure that may come from there is not the change's.
 
 use crate::checks::tree::{Tree, below};
-use crate::jail::TREE;
+use crate::mounts::TREE;
 
 const NO_REPOSITORY: [&str; 2] = ["not a git repository", "InvalidGitRepositoryError"];
 

@@ -50,8 +50,7 @@ pub(super) fn read<T>(
     parse: impl FnOnce(&str) -> Result<T, String>,
 ) -> Result<T, Fault> {
     let bytes = workspace.read(file, MAX_BYTES).map_err(|fault| Fault::of_file(file, &fault))?;
-    parse(&text::decode(&text::without_byte_order_mark(&bytes)))
-        .map_err(|why| Fault::new(file, why))
+    parse(&text::decode_file(&bytes)).map_err(|why| Fault::new(file, why))
 }
 
 /// The tests in JUnit files and folders. It is missing only if all of them are.

@@ -23,7 +23,7 @@ fn base64_lines(bytes: &[u8]) -> String {
 }
 
 fn in_form(text: &str) -> Vec<u8> {
-    format!("a=1&file={}", percent_encoded(text.as_bytes(), b"")).into()
+    format!("a=1&file={}", percent_encoded(text)).into()
 }
 
 fn zip(bytes: &[u8]) -> Vec<u8> {

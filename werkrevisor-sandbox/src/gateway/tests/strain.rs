@@ -11,8 +11,8 @@ use werkrevisor_core::checks::Standing::{Allowed, Unknown};
 
 use super::support::*;
 use crate::gateway::ledger::{Ledger, MAX_KEPT};
+use crate::gateway::listening::MAX_CONNECTIONS;
 use crate::gateway::request::MAX_BODY_BYTES;
-use crate::gateway::station::MAX_CONNECTIONS;
 
 #[test]
 fn what_a_box_sent_just_before_its_end_is_read() {

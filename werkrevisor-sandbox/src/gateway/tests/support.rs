@@ -236,9 +236,7 @@ pub(super) fn gzip(bytes: &[u8]) -> Vec<u8> {
     [header.as_slice(), &miniz_oxide::deflate::compress_to_vec(bytes, 6), &[0; 8]].concat()
 }
 
-pub(super) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02X}")).collect()
-}
+pub(super) use hex::encode_upper as hex;
 
 /// `text` with `separator` after every `width` characters.
 pub(super) fn folded(text: &str, width: usize, separator: &str) -> String {

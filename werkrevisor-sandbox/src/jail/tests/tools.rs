@@ -1,6 +1,7 @@
 //! Ordinary test runs trip nothing.
 
 use super::*;
+use crate::mounts::JOB_FILES;
 
 fn assert_calm(files: &[(&str, &str)], command: &str, says: &str) {
     let jail = jail("");

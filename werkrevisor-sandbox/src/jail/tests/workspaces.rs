@@ -3,6 +3,7 @@ use std::ops::ControlFlow;
 use werkrevisor_core::{FileMode, ReadError, RepoPath, TreeFile};
 
 use super::*;
+use crate::mounts::{CACHE, TREE};
 
 struct Tree<'a>(&'a [(&'a str, FileMode, &'a str)]);
 

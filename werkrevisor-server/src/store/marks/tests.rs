@@ -1,5 +1,5 @@
 use werkrevisor_core::config::ReviewPolicy;
-use werkrevisor_core::internal::calibration::{Calibration, Judgments, Labels};
+use werkrevisor_host::calibration::{Calibration, Judgments, Labels};
 
 use super::*;
 use crate::store::reviews::samples::{Sample, may};
@@ -49,7 +49,8 @@ on_both_databases! {
             ["dismissed,false,dismissal,a", "marked,real,mark,a", "passed,false,approval,a"]
         );
 
-        let labels = Labels::parse(store.labels().await.unwrap().as_bytes()).unwrap();
+        let label = |line: &String| (line.split(',').next().unwrap().to_owned(), line.contains(",real,"));
+        let labels: Labels = lines(&store).await.iter().map(label).collect();
         let (records, mut judgments) = (store.labelled_records().await.unwrap(), Judgments::default());
         records.lines().for_each(|line| judgments.add_line(line.as_bytes()));
         let result = Calibration::new(&judgments, &labels, &ReviewPolicy::default());

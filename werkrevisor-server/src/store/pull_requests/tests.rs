@@ -1,7 +1,7 @@
 use jiff::SignedDuration;
 use werkrevisor_core::Usd;
-use werkrevisor_core::internal::CacheKey;
 use werkrevisor_core::internal::config::Budget;
+use werkrevisor_host::CacheKey;
 
 use super::*;
 use crate::store::samples::*;
@@ -22,14 +22,14 @@ fn only_a_new_day_or_a_higher_budget_buys_more() {
 }
 
 on_both_databases! {
-    async fn positions_and_troubles_are_listed(store: Store) {
+    async fn summaries_and_troubles_are_listed(store: Store) {
         turn(&store, push(1, "aa"), at_stage(Stage::AwaitsApproval)).await;
         turn(&store, push(2, "aa"), at_stage(Stage::MergedAlone)).await;
         let since = store.tracked(&id(1)).await.unwrap().unwrap().since;
         turn(&store, comment(1), Outcome::failed("git\0")).await;
         let troubled = store.in_trouble(9).await.unwrap();
-        let [Tracked { position, trouble: Some(_), .. }] = &troubled[..] else { panic!() };
-        assert_eq!(position.stage, Stage::AwaitsApproval);
+        let [Tracked { summary, trouble: Some(_), .. }] = &troubled[..] else { panic!() };
+        assert_eq!(summary.stage, Stage::AwaitsApproval);
         turn(&store, comment(1), at_stage(Stage::AwaitsApproval)).await;
         assert!(store.in_trouble(9).await.unwrap().is_empty());
         let waiting = store.in_stages(&[Stage::AwaitsApproval, Stage::Closed], 9).await.unwrap();
@@ -39,7 +39,7 @@ on_both_databases! {
         assert_eq!(store.count_stages(Timestamp::MAX).await.unwrap(), counts[..1]);
     }
 
-    async fn only_the_ruling_that_holds_is_approved(store: Store) {
+    async fn only_the_result_that_holds_is_approved(store: Store) {
         turn(&store, push(1, "aa"), at_stage(Stage::AwaitsApproval)).await;
         assert!(!store.approve(&id(1), "other\0", &"ada".into()).await.unwrap());
         assert_eq!(drain(&store).await, []);
@@ -47,14 +47,14 @@ on_both_databases! {
             assert!(store.approve(&id(1), "first", &"ada".into()).await.unwrap());
         }
         assert_eq!(drain(&store).await, [(1, Trigger::Event)]);
-        assert_eq!(store.host_word(&id(1)).await.unwrap().approvals.len(), 1);
+        assert_eq!(store.host_decisions(&id(1)).await.unwrap().approvals.len(), 1);
     }
 
     async fn releasing_the_switch_queues_what_waited(store: Store) {
         store.stop_merging(true).await.unwrap();
         turn(&store, push(1, "aa"), at_stage(Stage::AwaitsMachine)).await;
         turn(&store, push(2, "aa"), at_stage(Stage::AwaitsAuthor)).await;
-        assert!(store.host_word(&id(1)).await.unwrap().merging_is_stopped);
+        assert!(store.host_decisions(&id(1)).await.unwrap().merging_is_stopped);
         store.stop_merging(false).await.unwrap();
         assert_eq!(store.merging_stopped().await.unwrap(), None);
         assert_eq!(drain(&store).await, [(1, Trigger::Event)]);
@@ -64,7 +64,7 @@ on_both_databases! {
         let (yesterday, today) = (per_day(5, 1), per_day(5, 0));
         for (event, allowance, has_reviewed) in [(push(1, "aa"), &yesterday, true), (comment(1), &today, false)] {
             let mut outcome = at_stage(Stage::AwaitsApproval);
-            outcome.position.as_mut().unwrap().lacks_budget = true;
+            outcome.summary.as_mut().unwrap().lacks_budget = true;
             turn(&store, event, Outcome { allowance: allowance.clone(), has_reviewed, ..outcome }).await;
         }
         assert_eq!(store.starved().await.unwrap(), [(id(1), yesterday)]);

@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use futures_util::future::join_all;
-use werkrevisor_core::internal::gate::GateState;
+use werkrevisor_gate::GateState;
 
 use super::*;
 use crate::store::samples::*;
@@ -38,7 +38,7 @@ on_both_databases! {
         in_capitals.repository = REPOSITORY.to_uppercase();
         enqueue(&store, [comment(1), push(1, "aa"), in_capitals]).await;
         let job = claim(&store).await.unwrap();
-        assert_eq!(job.errand, Errand { pushed: Some(commit("aa")), ..Trigger::Change.into() });
+        assert_eq!(job.request, JobRequest { pushed: Some(commit("aa")), ..Trigger::Change.into() });
         enqueue(&store, [comment(1)]).await;
         assert!(claim(&store).await.is_none());
         store.release(&job, Release::Done).await.unwrap();
@@ -70,7 +70,7 @@ on_both_databases! {
         assert_eq!(store.renew(&job, LONG).await.unwrap(), Renewal::Held(Some(commit("bb"))));
         store.release(&job, Release::Unfinished).await.unwrap();
         let next = claim(&store).await.unwrap();
-        assert_eq!((next.errand.pushed, next.failures, next.deaths), (Some(commit("bb")), 0, 0));
+        assert_eq!((next.request.pushed, next.failures, next.deaths), (Some(commit("bb")), 0, 0));
     }
 
     async fn a_head_finds_its_pull_requests_also_in_their_first_turn(store: Store) {
@@ -93,14 +93,14 @@ on_both_databases! {
         assert_eq!(drain(&store).await, [1, 2, 4].map(|number| (number, Trigger::Event)));
     }
 
-    async fn a_dead_workers_errand_is_taken_over_and_it_can_write_no_more(store: Store) {
+    async fn a_dead_workers_request_is_taken_over_and_it_can_write_no_more(store: Store) {
         enqueue(&store, [push(1, "aa")]).await;
         let dead = claim(&store).await.unwrap();
         store.save_gate_state(&dead, &GateState::default()).await.unwrap();
         make_due(&store).await;
         assert!(store.save_gate_state(&dead, &GateState::default()).await.is_err());
         let heir = claim(&store).await.unwrap();
-        assert_eq!((&heir.errand, heir.deaths), (&dead.errand, 1));
+        assert_eq!((&heir.request, heir.deaths), (&dead.request, 1));
         assert!(store.save_gate_state(&dead, &GateState::default()).await.is_err());
         assert_eq!(store.renew(&dead, LONG).await.unwrap(), Renewal::Lost);
         store.release(&dead, Release::Done).await.unwrap();
@@ -112,7 +112,7 @@ on_both_databases! {
         for failures in 0..3 {
             make_due(&store).await;
             let job = claim(&store).await.unwrap();
-            assert_eq!((job.errand.trigger, job.failures, job.deaths), (Trigger::Change, failures, 0));
+            assert_eq!((job.request.trigger, job.failures, job.deaths), (Trigger::Change, failures, 0));
             store.release(&job, Release::Failed { back_off: LONG }).await.unwrap();
             enqueue(&store, [comment(1)]).await;
             assert!(claim(&store).await.is_none());

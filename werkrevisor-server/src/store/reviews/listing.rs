@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, Row, query, query_scalar};
 
-use super::columns::{from_word, name, repository, signed, unsigned, usd};
 use super::{Listed, ReviewFilter};
+use crate::store::columns::{from_word, name, repository, signed, unsigned, usd};
 use crate::store::{DatabaseError, Store, in_time};
 
 /// A WHERE clause with only the conditions that were asked for, so that the right index is taken.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use sqlx::{query, query_as};
 
-use super::columns::signed;
+use crate::store::columns::signed;
 use crate::store::stats::tally::{DAY, Tally, start_of};
 use crate::store::{DatabaseError, Store, in_time};
 

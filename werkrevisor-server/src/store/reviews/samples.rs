@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use werkrevisor_core::internal::UsageRecord;
 use werkrevisor_core::{Call, Finding, Purpose, ReasonCode, Usd, Verdict};
+use werkrevisor_host::UsageRecord;
 
 /// A time in May 2026, from its day on.
 pub(crate) fn may(day_and_time: &str) -> Timestamp {

@@ -7,7 +7,7 @@ use sqlx::{AnyConnection, query, query_as, query_scalar};
 use werkrevisor_core::{ModelReview, Purpose, Review, Usd, Verdict};
 
 use crate::store::DatabaseError;
-use crate::store::reviews::{name, signed};
+use crate::store::columns::{name, signed};
 
 pub(crate) const HOUR: i64 = 3_600_000;
 pub(crate) const DAY: i64 = 24 * HOUR;

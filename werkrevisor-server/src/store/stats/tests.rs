@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use futures_util::future::join_all;
 use jiff::SignedDuration;
 use jiff::civil::date;
-use werkrevisor_core::internal::UsageRecord;
+use werkrevisor_host::UsageRecord;
 
 use super::*;
 use crate::store::ReviewFilter;

@@ -1,11 +1,11 @@
 //! The Gitea that `.ci/gitea-up` started.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
 use std::sync::LazyLock;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use reqwest::blocking::Client;
+use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
 use crate::gate::stage::User;
@@ -56,29 +56,37 @@ pub static GITEA: LazyLock<Instance> = LazyLock::new(|| {
 });
 
 impl Instance {
-    /// The whole answer to one request. HTTP/1.0 keeps it from being chunked.
-    pub fn exchange(&self, method: &str, path: &str, headers: &str, body: &[u8]) -> Vec<u8> {
-        let host = self.url.trim_start_matches("http://");
-        let mut stream = TcpStream::connect(host).unwrap();
-        let head = format!(
-            "{method} {path} HTTP/1.0\r\nhost: {host}\r\n{headers}\
-             content-type: application/json\r\ncontent-length: {}\r\n\r\n",
-            body.len()
-        );
-        stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
-        let mut answer = Vec::new();
-        stream.read_to_end(&mut answer).unwrap();
-        answer
+    /// The answer to one request. The caller may be inside a runtime, so it gets a thread.
+    pub fn exchange(
+        &self,
+        method: &str,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: &[u8],
+    ) -> (u16, HeaderMap, String) {
+        static CLIENT: LazyLock<Client> = LazyLock::new(|| {
+            Client::builder().no_proxy().tls_certs_only([]).timeout(None).build().unwrap()
+        });
+        let ask = || {
+            let mut request =
+                CLIENT.request(method.parse().unwrap(), format!("{}{path}", self.url));
+            for (name, value) in headers.iter().chain([&("content-type", "application/json")]) {
+                request = request.header(*name, *value);
+            }
+            let answer = request.body(body.to_vec()).send().unwrap();
+            (answer.status().as_u16(), answer.headers().clone(), answer.text().unwrap())
+        };
+        thread::scope(|scope| scope.spawn(ask).join().unwrap())
     }
 
     /// The status and the JSON of a call to the API in the name of `user`.
     pub fn call(&self, user: &str, method: &str, path: &str, body: &Value) -> (u16, Value) {
-        let headers = format!("authorization: token {}\r\nsudo: {user}\r\n", self.admin_token);
+        let token = format!("token {}", self.admin_token);
+        let headers = [("authorization", &*token), ("sudo", user)];
         let body = if body.is_null() { String::new() } else { body.to_string() };
-        let answer = self.exchange(method, &format!("/api/v1{path}"), &headers, body.as_bytes());
-        let answer = String::from_utf8(answer).unwrap();
-        let (head, body) = answer.split_once("\r\n\r\n").unwrap();
-        (head[9..12].parse().unwrap(), serde_json::from_str(body).unwrap_or_default())
+        let (status, _, body) =
+            self.exchange(method, &format!("/api/v1{path}"), &headers, body.as_bytes());
+        (status, serde_json::from_str(&body).unwrap_or_default())
     }
 
     #[track_caller]

@@ -80,6 +80,12 @@ impl Plan {
 }
 
 fn forward(request: &Request) -> Reply {
-    let headers = format!("authorization: {}\r\n", request.headers["authorization"]);
-    Reply::Raw(GITEA.exchange(&request.method, &request.path, &headers, &request.body))
+    let token = [("authorization", &*request.headers["authorization"])];
+    let (status, headers, body) =
+        GITEA.exchange(&request.method, &request.path, &token, &request.body);
+    let framing = ["connection", "content-length", "content-type", "transfer-encoding"];
+    let kept = headers.iter().filter(|(name, _)| !framing.contains(&name.as_str()));
+    let headers =
+        kept.map(|(name, value)| format!("{name}: {}\r\n", value.to_str().unwrap())).collect();
+    Reply::Whole { status, headers, body }
 }

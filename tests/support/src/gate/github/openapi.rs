@@ -41,7 +41,10 @@ pub fn fault_of_request(request: &Request) -> Option<String> {
 
 /// What is wrong with a success. It may leave out fields, but has no others and no other types.
 pub fn fault_of_answer(request: &Request, status: u16, body: &Value) -> Option<String> {
-    let (_, operation) = operation_of(request).filter(|_| status < 300)?;
+    if status >= 300 {
+        return None;
+    }
+    let (_, operation) = operation_of(request)?;
     match operation["responses"].get(status.to_string()) {
         Some(response) => fault(json_schema(response)?, body, false),
         None => Some(format!("the operation never answers with {status}")),

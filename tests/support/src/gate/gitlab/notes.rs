@@ -26,7 +26,7 @@ pub(super) fn discussions(pull: &Pull) -> Vec<Value> {
     for vote in &pull.votes {
         let body = if vote.approves { "approved this merge request" } else { "requested changes" };
         notes.push(note(vote.stamp, vote.by, body));
-        let revoked = vote.withdrawn.filter(|_| vote.approves);
+        let revoked = if vote.approves { vote.withdrawn } else { None };
         notes.extend(revoked.map(|stamp| note(stamp, vote.by, "unapproved this merge request")));
     }
     for comment in &pull.comments {
@@ -53,11 +53,14 @@ pub(super) fn resolve(world: &mut World, thread: &str, body: &Value) -> Reply {
 /// The path and the line of a position, if the diff has exactly that pair of numbers.
 pub(super) fn anchor(world: &World, number: u64, position: &Value) -> Option<(String, u32)> {
     let pull = world.pull(number);
-    let refs = super::requests::diff_refs(world, pull);
+    let refs = super::diff_refs(world, pull);
     let is_whole = ["base_sha", "start_sha", "head_sha"].iter().all(|it| position[it] == refs[it])
         && position["position_type"] == "text"
         && position["old_path"].is_string();
-    let path = position["new_path"].as_str().filter(|_| is_whole)?;
+    if !is_whole {
+        return None;
+    }
+    let path = position["new_path"].as_str()?;
     let [old, new] = ["old_line", "new_line"].map(|it| position[it].as_u64().map(|n| n as u32));
     let is_in_diff = world.git.diff_lines(&pull.base, pull.head(), path).contains(&(old, new));
     Some((path.into(), new.or(old).filter(|_| is_in_diff)?))

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{FORK, GitLab, PROJECT, not_found, notes, refusal, user, user_with};
+use super::{FORK, GitLab, PROJECT, diff_refs, not_found, notes, refusal, user, user_with};
 use crate::gate::stage::User;
 use crate::gate::world::{Face, Pull, USERS, Vote, World};
 use crate::{Reply, Request};
@@ -105,7 +105,7 @@ impl GitLab {
     }
 
     pub(super) fn merge_status(&self, world: &World, pull: &Pull) -> &'static str {
-        let pipeline = self.pipelines.obstacle(world, pull).filter(|_| world.is_protected);
+        let pipeline = if world.is_protected { self.pipelines.obstacle(world, pull) } else { None };
         let obstacles = [
             pull.merge.as_ref().map(|_| "not_open"),
             (self.checking > 0).then_some("checking"),
@@ -179,12 +179,6 @@ impl GitLab {
         request["head_pipeline"] = self.pipelines.head_pipeline_json(world, pull).into();
         request
     }
-}
-
-pub(super) fn diff_refs(world: &World, pull: &Pull) -> Value {
-    let start = pull.merge.as_ref().map_or_else(|| world.git.tip(&pull.base), |it| it.onto.clone());
-    let base = world.git.merge_base(&start, pull.head());
-    json!({ "base_sha": base, "start_sha": start, "head_sha": pull.head() })
 }
 
 /// Newest first.

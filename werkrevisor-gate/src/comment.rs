@@ -1,0 +1,151 @@
+//! The text of the gate's comments.
+
+use werkrevisor_core::internal::config::{GatePolicy, Login};
+use werkrevisor_core::internal::render::{self, code_span, inert_markdown};
+
+use crate::evaluation::Evaluation;
+use crate::facts::Facts;
+use crate::forge::{Lifecycle, PullRequest};
+use crate::markers::{MARKER, result_marker};
+use crate::next_step::{GateBlocker, name};
+use crate::state::{Command, GateState, Handled, Refusal};
+
+const MAX_LISTED_HOLDS: usize = 10;
+
+/// The one comment. `early` are the approvers who have to approve again.
+pub(crate) fn body(
+    state: &GateState,
+    evaluation: &Evaluation<'_>,
+    early: &[&Login],
+    facts: &Facts,
+    policy: &GatePolicy,
+) -> String {
+    let pull_request = &facts.pull_request;
+    let headline = evaluation
+        .review
+        .map_or_else(|| "## ⏳ Not reviewed yet".into(), render::markdown_headline);
+    let mut blocks = vec![format!("{MARKER}\n{headline}")];
+
+    blocks.push(match pull_request.lifecycle {
+        Lifecycle::Merged => "**Merged.**".into(),
+        _ => format!("**Next:** {}", evaluation.next_step(facts, policy)),
+    });
+    if pull_request.lifecycle == Lifecycle::Open && facts.is_stopped(policy) {
+        blocks.push(
+            "The host has stopped all merging, so the bot neither approves nor merges.".into(),
+        );
+    }
+    let again =
+        if facts.forge.can_approve_twice { "approve again" } else { "revoke it and approve again" };
+    blocks.extend(early.iter().map(|user| {
+        format!(
+            "{} approved before this result was there, so that does not count. Please {again}.",
+            name(user)
+        )
+    }));
+    if evaluation.result.is_some()
+        && evaluation.approved_by.is_none()
+        && evaluation.gate_blocker != Some(GateBlocker::Red)
+    {
+        blocks.extend(holds(state, evaluation, facts));
+    }
+    let approvals = evaluation.approvals.iter();
+    let approvals = approvals.map(|it| format!("- {} {}", name(&it.by), it.what.as_approval()));
+    let commands = state
+        .log
+        .iter()
+        .filter_map(|it| Some(format!("- {} {}", name(&it.by), done(it.outcome.as_ref().ok()?))));
+    let record = commands.chain(approvals).collect::<Vec<_>>().join("\n");
+    blocks.extend((!record.is_empty()).then(|| format!("**On the record**\n\n{record}")));
+    if let Some(result) = evaluation.result {
+        blocks.extend([result.details.trim_end().to_owned(), result_marker(result)]);
+    } else if let Some(review) = evaluation.review {
+        let reasons = review.reasons.iter();
+        blocks.extend(
+            reasons.map(|it| format!("{}: {}", code_span(&it.code), inert_markdown(&it.message))),
+        );
+    }
+    blocks.join("\n\n")
+}
+
+/// What holds the pull request, where neither the colour nor the list of findings shows it.
+fn holds(state: &GateState, evaluation: &Evaluation<'_>, facts: &Facts) -> Option<String> {
+    let is_the_cause = evaluation.gate_blocker == Some(GateBlocker::Held);
+    let reported = |id: &str| {
+        evaluation.result.is_some_and(|result| result.review.findings.iter().any(|it| it.id == id))
+    };
+    let findings = state
+        .holds
+        .iter()
+        .filter(|hold| hold.is_in_force(facts) && (is_the_cause || !reported(&hold.id)));
+    let findings = findings.take(MAX_LISTED_HOLDS).map(|hold| {
+        let place = hold
+            .path
+            .as_ref()
+            .map(|path| format!(" in {}", code_span(path.as_str())))
+            .unwrap_or_default();
+        let when = if reported(&hold.id) { "the" } else { "an earlier" };
+        format!("- {when} finding {}{place}: {}", code_span(&hold.id), inert_markdown(&hold.title))
+    });
+    let others = [
+        (
+            state.changes_required.is_some() && is_the_cause,
+            "- the model's advice to change this first",
+        ),
+        (
+            state.lost,
+            "- a gap in the gate's record of this pull request: earlier findings may be missing",
+        ),
+    ];
+    let items: Vec<_> = findings
+        .chain(others.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_owned()))
+        .collect();
+    (!items.is_empty()).then(|| format!("**Held by**\n\n{}", items.join("\n")))
+}
+
+/// The reply to a refused command, unless it has been posted.
+pub(crate) fn missing_reply(handled: &Handled, pull_request: &PullRequest) -> Option<String> {
+    let refusal = *handled.outcome.as_ref().err()?;
+    let marker = format!("<!-- werkrevisor:reply {} -->", handled.comment);
+    let is_posted = pull_request
+        .comments
+        .iter()
+        .any(|it| it.by == pull_request.bot && it.body.starts_with(&marker));
+    (!is_posted).then(|| {
+        format!("{marker}\nThe command of {} was refused: {}", name(&handled.by), refused(refusal))
+    })
+}
+
+/// A command that was carried out, for the record in the comment.
+fn done(command: &Command) -> String {
+    match command {
+        Command::Review => "asked for a review".into(),
+        Command::Dismiss { finding, reason } => {
+            format!("dismissed the finding {}: {}", code_span(finding), inert_markdown(reason))
+        }
+        Command::Lift { reason } => format!("lifted RED: {}", inert_markdown(reason)),
+    }
+}
+
+fn refused(refusal: Refusal) -> &'static str {
+    match refusal {
+        Refusal::NoApprover => {
+            "only the `approvers` of the config can give commands, or without any, those whom the forge confirms as writers."
+        }
+        Refusal::Edited => {
+            "its comment was edited, and any writer can edit one. Post it again as a new comment."
+        }
+        Refusal::Malformed => {
+            "the commands are `/werkrevisor review`, `/werkrevisor dismiss <finding id> <reason>` and `/werkrevisor lift <reason>`."
+        }
+        Refusal::Involved => {
+            "who opened or pushed to a pull request cannot vouch for it. Ask another approver."
+        }
+        Refusal::NoSuchFinding => {
+            "no finding that holds this pull request has that id. The gate's comment shows the ids."
+        }
+        Refusal::NothingToLift => {
+            "the gate had shown no RED for the current head before it. If it does now, post the command again."
+        }
+    }
+}

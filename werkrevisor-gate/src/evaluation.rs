@@ -1,0 +1,244 @@
+//! Where a pull request stands: what keeps its gate closed, and what keeps the bot from merging.
+
+use werkrevisor_core::internal::config::{GatePolicy, Login};
+use werkrevisor_core::{ModelReview, Review, Verdict};
+
+use crate::facts::Facts;
+use crate::forge::{CommitStatus, Context, Lifecycle, StatusState, VoteKind};
+use crate::next_step::{Audience, GateBlocker, Manual, MergeBlocker, NextStep, Why};
+use crate::state::{Decided, Decision, GateState, ReviewResult, Reviewers, Statuses};
+use crate::statuses::{share, statuses};
+use crate::{approvals, freshness};
+
+pub(crate) struct Evaluation<'a> {
+    /// The result that holds now.
+    pub(crate) result: Option<&'a ReviewResult>,
+    /// Its review, or the ERROR of one that was given up.
+    pub(crate) review: Option<&'a Review>,
+    /// The approval that counts as an approver's.
+    pub(crate) approved_by: Option<Decision>,
+    /// All approvals that have an effect, for the record.
+    pub(crate) approvals: Vec<Decision>,
+    /// Whether the gate is open, and an approval would lead the bot to merge what it does not on its own.
+    pub(crate) wants_approval: bool,
+    /// Who would clear the next step by approving on the dashboard.
+    pub(crate) dashboard_approver: Option<Login>,
+    pub(crate) gate_blocker: Option<GateBlocker>,
+    /// Whether the bot would approve, were that switched on.
+    pub(crate) earns_approval: bool,
+    /// Why it would not merge, were that switched on.
+    pub(crate) merge_blocker: Option<MergeBlocker>,
+    pub(crate) own: Statuses,
+    /// The worst of all pull requests with this head.
+    pub(crate) shared: Statuses,
+}
+
+impl<'a> Evaluation<'a> {
+    pub(crate) fn of(state: &'a GateState, facts: &'a Facts, policy: &GatePolicy) -> Self {
+        let result = freshness::check(state, facts).ok();
+        let votes = result.map(|_| approvals::after_the_result(state, facts)).unwrap_or_default();
+        let review = result.map(|it| &it.review).or(state.given_up(&facts.pull_request));
+        let required = || result.iter().flat_map(|it| &it.reviewers).filter(|entry| entry.required);
+        let on_forge =
+            votes.iter().map(|vote| Decision { by: vote.by.clone(), what: Decided::Approved });
+        let (mut given, by_others): (Vec<_>, Vec<_>) =
+            on_forge.partition(|it| facts.is_approver(&it.by, policy));
+        let on_dashboard = result.and_then(|_| approvals::on_the_dashboard(state, facts));
+        given.extend(
+            on_dashboard
+                .map(|it| Decision { by: it.by.clone(), what: Decided::ApprovedOnDashboard }),
+        );
+        let approved_by = given.first().cloned();
+        given.extend(
+            by_others.into_iter().filter(|it| required().any(|entry| entry.users.contains(&it.by))),
+        );
+
+        let gate_blocker = match result {
+            _ if facts.is_draft() => Some(GateBlocker::Draft),
+            None if review.is_some() => Some(GateBlocker::Abandoned),
+            None => Some(GateBlocker::Unreviewed),
+            Some(result) => match result.review.verdict {
+                Verdict::Red => Some(GateBlocker::Red),
+                _ if approved_by.is_some() => None,
+                colour @ (Verdict::Yellow | Verdict::Orange | Verdict::Error) => {
+                    Some(GateBlocker::Colour(colour))
+                }
+                Verdict::Green if result.restricted => Some(GateBlocker::Restricted),
+                Verdict::Green => state.is_held(facts).then_some(GateBlocker::Held),
+            },
+        };
+        let takes_an_approver = |entry: &Reviewers| facts.uninvolved(&entry.users).is_empty();
+        let awaited = required().find(|entry| {
+            let has_approved = given.iter().any(|it| entry.users.contains(&it.by));
+            !(has_approved || (takes_an_approver(entry) && approved_by.is_some()))
+        });
+        let gate_blocker =
+            gate_blocker
+                .or(awaited
+                    .map(|entry| GateBlocker::RequiredReviewers(facts.uninvolved(&entry.users))));
+
+        let own = statuses(review, gate_blocker.as_ref(), approved_by.as_ref(), facts);
+        let (shared, worst) = share(&own, facts);
+        let gate_blocker = gate_blocker
+            .or((shared.gate.state != StatusState::Success).then_some(GateBlocker::Sibling(worst)));
+
+        let not_on_its_own = match (result, &approved_by) {
+            (Some(result), None) => not_on_its_own(result, facts, policy),
+            _ => None,
+        };
+        let is_own = facts.pull_request.author == facts.pull_request.bot;
+        let earns_approval = gate_blocker.is_none() && not_on_its_own.is_none() && !is_own;
+        let wants_approval = policy.merge
+            && gate_blocker.is_none()
+            && not_on_its_own.is_some()
+            && out_of_scope(facts, policy).is_none();
+        let dashboard_approver =
+            policy.dashboard_approver.clone().filter(|user| match gate_blocker {
+                Some(GateBlocker::Colour(_) | GateBlocker::Restricted | GateBlocker::Held) => true,
+                Some(GateBlocker::RequiredReviewers(_)) => awaited
+                    .is_some_and(|entry| entry.users.contains(user) || takes_an_approver(entry)),
+                _ => wants_approval,
+            });
+        let merge_blocker = not_on_its_own
+            .or_else(|| out_of_scope(facts, policy))
+            .map(MergeBlocker::Manual)
+            .or_else(|| in_the_way(facts, policy));
+        let approvals = on_the_record(given, result, state, facts);
+        Self {
+            result,
+            review,
+            approved_by,
+            approvals,
+            wants_approval,
+            dashboard_approver,
+            gate_blocker,
+            earns_approval,
+            merge_blocker,
+            own,
+            shared,
+        }
+    }
+
+    pub(crate) fn next_step(&self, facts: &Facts, policy: &GatePolicy) -> NextStep {
+        let why = match (facts.pull_request.lifecycle, &self.gate_blocker, &self.merge_blocker) {
+            (Lifecycle::Merged, ..) => Why::Merged,
+            (Lifecycle::Closed, ..) => Why::Closed,
+            (_, Some(blocker), _) => Why::GateClosed(blocker.clone()),
+            (_, _, Some(blocker)) => Why::NotMerging(blocker.clone()),
+            _ if self.merges(policy) => Why::Merging,
+            _ if policy.merge => Why::ApprovingIsOff,
+            _ => Why::MergingIsOff,
+        };
+        let audience = Audience {
+            approvers: policy.approvers.as_ref().map(|users| facts.uninvolved(users)),
+            dashboard_approver: self.dashboard_approver.clone(),
+            is_approved: self.approved_by.is_some(),
+            approval_leads_to_merge: self.wants_approval,
+            bot_approves: policy.approve,
+            bot_merges: policy.merge,
+        };
+        NextStep::new(why, &audience)
+    }
+
+    /// Whether the bot merges now.
+    pub(crate) fn merges(&self, policy: &GatePolicy) -> bool {
+        let is_approved = self.approved_by.is_some() || (policy.approve && self.earns_approval);
+        policy.merge && is_approved && self.gate_blocker.is_none() && self.merge_blocker.is_none()
+    }
+}
+
+/// What is approved or withdrawn after the bot's merge does not change how that came about.
+fn on_the_record(
+    given: Vec<Decision>,
+    result: Option<&ReviewResult>,
+    state: &GateState,
+    facts: &Facts,
+) -> Vec<Decision> {
+    let has_ended = facts.pull_request.lifecycle != Lifecycle::Open;
+    if result.is_none_or(|result| result.review.verdict == Verdict::Red) {
+        Vec::new()
+    } else if state.bot_has_merged(&facts.pull_request) || (has_ended && given.is_empty()) {
+        state.approvals.clone()
+    } else {
+        given
+    }
+}
+
+fn out_of_scope(facts: &Facts, policy: &GatePolicy) -> Option<Manual> {
+    let pull_request = &facts.pull_request;
+    let branches =
+        policy.branches.as_deref().unwrap_or(std::slice::from_ref(&pull_request.default_branch));
+    // Without `authors` nothing can be switched on, and the comment tells what would happen.
+    if policy.authors.as_ref().is_some_and(|authors| !authors.contains(&pull_request.author)) {
+        Some(Manual::OtherAuthor)
+    } else {
+        (!branches.contains(&pull_request.base_branch)).then_some(Manual::OtherBranch)
+    }
+}
+
+fn not_on_its_own(result: &ReviewResult, facts: &Facts, policy: &GatePolicy) -> Option<Manual> {
+    let pull_request = &facts.pull_request;
+    let is_trusted = |user: &&Login| {
+        policy.authors.as_ref().is_none_or(|it| it.contains(user))
+            || facts.is_approver(user, policy)
+    };
+    if pull_request.author == pull_request.bot {
+        Some(Manual::OwnPullRequest)
+    } else if result.review.model_review != ModelReview::Complete {
+        Some(Manual::NoModelReviewed)
+    } else {
+        let was_idle = facts.host.idle_head.as_ref() == Some(&pull_request.head);
+        let stranger = || pull_request.pushers.iter().find(|user| !is_trusted(user));
+        out_of_scope(facts, policy)
+            .or_else(|| stranger().cloned().map(Manual::OtherPusher))
+            .or(was_idle.then_some(Manual::IdleHead))
+    }
+}
+
+fn in_the_way(facts: &Facts, policy: &GatePolicy) -> Option<MergeBlocker> {
+    let pull_request = &facts.pull_request;
+    // A job must wait neither for itself nor for an earlier run of itself.
+    let is_own = |name: &str| {
+        let is_job = |job: &String| {
+            name.strip_prefix(job.as_str())
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(" ("))
+        };
+        [Context::Gate, Context::Assessment].iter().any(|it| it.as_str().eq_ignore_ascii_case(name))
+            || facts.own_checks.iter().any(is_job)
+    };
+    let has_passed = |name: &str| {
+        let mut named = pull_request
+            .checks
+            .iter()
+            .filter(|check| check.name.eq_ignore_ascii_case(name))
+            .peekable();
+        named.peek().is_some() && named.all(|check| check.state == StatusState::Success)
+    };
+    let has_failed =
+        |check: &&CommitStatus| check.state >= StatusState::Error && !is_own(&check.name);
+    let is_hold =
+        |label: &&String| policy.hold_labels.iter().any(|hold| hold.eq_ignore_ascii_case(label));
+    let mut required = policy.required_checks.iter().flatten();
+    [
+        approvals::latest_votes(facts, VoteKind::ChangesRequested)
+            .next()
+            .map(|vote| MergeBlocker::ChangesRequested(vote.by.clone())),
+        pull_request.labels.iter().find(is_hold).cloned().map(MergeBlocker::HoldLabel),
+        pull_request
+            .checks
+            .iter()
+            .find(has_failed)
+            .map(|check| MergeBlocker::CheckFailed(check.name.clone())),
+        required
+            .find(|name| !is_own(name) && !has_passed(name))
+            .cloned()
+            .map(MergeBlocker::CheckAwaited),
+        facts.is_stopped(policy).then_some(MergeBlocker::Stopped),
+        (facts.merges_in_the_last_hour >= policy.max_merges_per_hour)
+            .then_some(MergeBlocker::HourlyLimit),
+        facts.merge_refusal.clone().map(MergeBlocker::Refused),
+    ]
+    .into_iter()
+    .flatten()
+    .next()
+}

@@ -1,0 +1,34 @@
+//! The gate of werkrevisor: from a review and the state of a pull request to what is done there.
+//!
+//! [`Gate::run`] gathers the facts, has the change reviewed unless the stored result is fresh, and
+//! applies plans until one is empty. Planning is pure. The crate reaches the world only through the
+//! ports [`forge::Forge`], [`forge::Mirror`] and [`GateStore`], and names no forge.
+//!
+//! It is a part of werkrevisor's two programs, and no API.
+
+mod approvals;
+mod commands;
+mod comment;
+mod evaluation;
+mod facts;
+pub mod forge;
+mod freshness;
+mod markers;
+mod next_step;
+mod plan;
+mod recording;
+mod revert;
+mod run;
+mod state;
+mod statuses;
+mod store;
+mod summary;
+#[cfg(test)]
+mod tests;
+
+pub use next_step::{Actor, NextStep};
+pub use revert::PatchHash;
+pub use run::{Gate, GateError, GateRun, Trigger};
+pub use state::{Decided, Decision, GateState};
+pub use store::{DashboardApproval, GateStore, HostDecisions, StoreError};
+pub use summary::{Stage, Summary};

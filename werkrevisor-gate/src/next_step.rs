@@ -1,0 +1,246 @@
+//! The one thing between a pull request and its merge: who acts next, what they do, and why.
+//!
+//! The comment, the statuses, the dashboard and the terminal all take their words from here.
+
+use std::fmt;
+
+use werkrevisor_core::Verdict;
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_core::internal::render::{code_span, inert_markdown};
+
+/// Who acts next on a pull request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Actor {
+    /// Its author.
+    Author,
+    /// Someone whose approval counts.
+    Approver,
+    /// Someone who merges by hand or clears the way.
+    Maintainer,
+    /// A check that has not ended.
+    Ci,
+    /// The bot, now or in a later run.
+    Bot,
+    /// Nobody: it has ended, or the bot would merge it if that were switched on.
+    Nobody,
+}
+
+/// What has to happen next. It displays as a sentence in Markdown.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NextStep {
+    /// Who acts.
+    pub who: Actor,
+    pub(crate) what: String,
+    pub(crate) why: Why,
+}
+
+impl fmt::Display for NextStep {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.what)
+    }
+}
+
+/// Why a step is the next one.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Why {
+    Merged,
+    Closed,
+    GateClosed(GateBlocker),
+    NotMerging(MergeBlocker),
+    Merging,
+    ApprovingIsOff,
+    MergingIsOff,
+}
+
+/// What keeps the gate's status from passing.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum GateBlocker {
+    Draft,
+    /// No result is fresh, or a new one is being made.
+    Unreviewed,
+    /// The review of this head was given up.
+    Abandoned,
+    Red,
+    /// YELLOW, ORANGE or ERROR.
+    Colour(Verdict),
+    /// Only the rules ran, because the author is none of the `authors`.
+    Restricted,
+    Held,
+    /// One of these must approve. If all of an entry are involved there are none, and an approver stands in.
+    RequiredReviewers(Vec<Login>),
+    /// Another pull request with this head has a worse result.
+    Sibling(u64),
+}
+
+/// Why the bot does not merge through an open gate.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum MergeBlocker {
+    Manual(Manual),
+    ChangesRequested(Login),
+    HoldLabel(String),
+    CheckFailed(String),
+    CheckAwaited(String),
+    /// By the host's switch.
+    Stopped,
+    HourlyLimit,
+    Refused(String),
+}
+
+/// Why the bot leaves a pull request to a human, although the gate is open.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Manual {
+    NoModelReviewed,
+    OwnPullRequest,
+    OtherAuthor,
+    OtherPusher(Login),
+    OtherBranch,
+    /// The head had been idle for a day when the host first saw it.
+    IdleHead,
+}
+
+impl GateBlocker {
+    /// What the gate's status says.
+    pub(crate) fn status(&self) -> &'static str {
+        match self {
+            Self::Draft => "waiting until this is no draft",
+            Self::Unreviewed | Self::Sibling(_) => "waiting for the review",
+            Self::Abandoned => "the review was given up; it needs another try",
+            Self::Red => "blocked until a new commit or a lift",
+            Self::Colour(_) | Self::Restricted => "waiting for an approver",
+            Self::Held => "held until an approver has looked",
+            Self::RequiredReviewers(_) => "waiting for a required reviewer",
+        }
+    }
+
+    fn step(&self, who: &str) -> (Actor, String) {
+        use Actor::{Approver, Author, Bot, Maintainer};
+        match self {
+            Self::Draft => (Author, "the author marks this as ready.".into()),
+            Self::Unreviewed => (Bot, "wait for the review. If none is running, an approver starts one with `/werkrevisor review`.".into()),
+            Self::Abandoned => (Maintainer, "once the cause is mended, an approver retries with `/werkrevisor review`, or the author pushes.".into()),
+            Self::Red => (Author, format!("the author fixes what is RED in a new commit, or {who} comments `/werkrevisor lift <reason>`.")),
+            Self::Colour(Verdict::Error) => (Approver, format!("{who} retries with `/werkrevisor review`, or reviews the change alone and approves.")),
+            Self::Colour(Verdict::Orange) => (Approver, format!("{who} checks the findings below and approves, or the author fixes them.")),
+            Self::Colour(_) => (Approver, format!("{who} looks at the points below and approves.")),
+            Self::Restricted => (Approver, format!("{who} approves, or asks for the model's review with `/werkrevisor review`.")),
+            Self::Held => (Approver, format!("{who} checks what holds this, and approves or comments `/werkrevisor dismiss <id> <reason>`.")),
+            Self::RequiredReviewers(users) if users.is_empty() => (Approver, format!("{who} approves in place of the required reviewers, who opened or pushed to this.")),
+            Self::RequiredReviewers(users) => (Approver, format!("{} approves, as required for the changed paths.", one_of(users))),
+            Self::Sibling(number) => (Maintainer, format!("pull request {number} has the same head and so the same statuses; clear or close it.")),
+        }
+    }
+}
+
+impl MergeBlocker {
+    fn step(&self, audience: &Audience) -> (Actor, String) {
+        use Actor::{Approver, Author, Bot, Ci, Maintainer};
+        match self {
+            Self::Manual(why) => {
+                let actor = if audience.approval_leads_to_merge { Approver } else { Maintainer };
+                let step = if audience.is_approved {
+                    "a maintainer merges".into()
+                } else {
+                    format!("{} approves or merges", audience.approvers())
+                };
+                (actor, format!("{step}. The bot does not, because {why}."))
+            }
+            Self::ChangesRequested(user) => (Author, format!("{} withdraws the request for changes.", name(user))),
+            Self::HoldLabel(label) => (Maintainer, format!("a maintainer removes the label {}.", code_span(label))),
+            Self::CheckFailed(check) => (Author, format!("the author mends the failed check {}.", code_span(check))),
+            Self::CheckAwaited(check) => (Ci, format!("wait for the check {} to pass.", code_span(check))),
+            Self::Stopped => (Bot, "wait until the host lets the bot merge again.".into()),
+            Self::HourlyLimit => (Bot, "the bot has reached its merges per hour. Run the gate again later, or merge by hand.".into()),
+            Self::Refused(cause) => (Maintainer, format!("a maintainer looks why the forge refused the merge: {}", inert_markdown(cause))),
+        }
+    }
+}
+
+impl fmt::Display for Manual {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NoModelReviewed => "no model reviewed",
+            Self::OwnPullRequest => "this is its own pull request",
+            Self::OtherAuthor => "the author is none of its `authors`",
+            Self::OtherPusher(user) => return write!(f, "{} pushed to it", name(user)),
+            Self::OtherBranch => "the base is none of its `branches`",
+            Self::IdleHead => "this had been idle for a day when it first saw it",
+        })
+    }
+}
+
+/// Who can take a step, and what the bot would then do.
+pub(crate) struct Audience {
+    /// The approvers who are not involved. Without a list, any writer is one.
+    pub(crate) approvers: Option<Vec<Login>>,
+    /// Who would clear the step by approving on the dashboard.
+    pub(crate) dashboard_approver: Option<Login>,
+    pub(crate) is_approved: bool,
+    pub(crate) approval_leads_to_merge: bool,
+    pub(crate) bot_approves: bool,
+    pub(crate) bot_merges: bool,
+}
+
+impl Audience {
+    fn approvers(&self) -> String {
+        match self.approvers.as_deref() {
+            None => "someone with write access who did not push to it".into(),
+            Some([]) => "a further approver (all in the config opened or pushed to this)".into(),
+            Some(users) => one_of(users),
+        }
+    }
+
+    /// In shadow mode, what the bot `would` do.
+    fn shadow(&self, would: &str) -> String {
+        match (self.bot_merges, self.bot_approves) {
+            (true, _) => String::new(),
+            (false, true) => format!(" Were merging switched on, the bot {would}."),
+            (false, false) => format!(
+                " Were approving and merging switched on, the bot would have approved and {would}."
+            ),
+        }
+    }
+}
+
+impl NextStep {
+    pub(crate) fn new(why: Why, audience: &Audience) -> Self {
+        let approvers = audience.approvers();
+        let (who, mut what) = match &why {
+            Why::Merged => (Actor::Nobody, "nothing. The pull request is merged.".into()),
+            Why::Closed => (Actor::Nobody, "nothing. The pull request is closed.".into()),
+            Why::GateClosed(blocker) => blocker.step(&approvers),
+            Why::NotMerging(blocker @ MergeBlocker::Manual(_)) => blocker.step(audience),
+            Why::NotMerging(blocker) => {
+                let (who, what) = blocker.step(audience);
+                (who, what + &audience.shadow("would then merge"))
+            }
+            Why::Merging => (Actor::Bot, "nothing. The bot merges this now.".into()),
+            Why::ApprovingIsOff => (
+                if audience.approval_leads_to_merge { Actor::Approver } else { Actor::Nobody },
+                format!(
+                    "{approvers} approves. Were approving switched on, the bot would have approved and merged."
+                ),
+            ),
+            Why::MergingIsOff => (
+                Actor::Nobody,
+                format!("a maintainer merges.{}", audience.shadow("would have merged")),
+            ),
+        };
+        if let Some(user) = &audience.dashboard_approver
+            && !matches!(why, Why::Merged | Why::Closed)
+        {
+            what += &format!(" {} can approve on the dashboard.", name(user));
+        }
+        Self { who, what, why }
+    }
+}
+
+pub(crate) fn name(user: &Login) -> String {
+    code_span(user.as_str())
+}
+
+fn one_of(users: &[Login]) -> String {
+    match users {
+        [only] => name(only),
+        _ => format!("one of {}", users.iter().take(10).map(name).collect::<Vec<_>>().join(", ")),
+    }
+}

@@ -1,0 +1,125 @@
+//! What the gate remembers of one pull request.
+
+mod abandoned;
+mod decisions;
+mod hold;
+mod result;
+mod revision;
+
+use std::collections::BTreeSet;
+
+pub(crate) use abandoned::Abandoned;
+pub(crate) use decisions::{Command, Handled, Refusal};
+pub use decisions::{Decided, Decision};
+pub(crate) use hold::Hold;
+pub(crate) use result::{
+    InlineFinding, ReviewResult, Reviewed, Reviewers, config_digest, holding_findings, is_unheld,
+};
+pub(crate) use revision::Revision;
+use serde::{Deserialize, Serialize};
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_core::{CommitId, Review, Usd};
+
+use crate::forge::{CommentId, Lifecycle, PullRequest, Status, VoteId};
+
+/// What the gate remembers of one pull request. A store keeps it as JSON, to which fields are only added.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GateState {
+    /// The latest review.
+    #[serde(rename = "ruling")]
+    pub(crate) result: Option<ReviewResult>,
+    /// The approvals of earlier results that count for this one too.
+    pub(crate) carried: BTreeSet<VoteId>,
+    /// The name of an earlier result whose approval on the dashboard counts for this one too.
+    pub(crate) carried_on_dashboard: Option<String>,
+    /// The approvals that counted when the pull request was last seen open.
+    pub(crate) approvals: Vec<Decision>,
+    /// The head that the bot asked the forge to merge, unless that was refused.
+    /// It is saved before the call, whose answer may get lost.
+    pub(crate) merging: Option<CommitId>,
+    pub(crate) abandoned: Option<Abandoned>,
+    pub(crate) holds: Vec<Hold>,
+    /// The patch that the model wants changed.
+    pub(crate) changes_required: Option<Revision>,
+    /// Whether holds may be missing, because an earlier state is gone. That is a hold itself.
+    pub(crate) lost: bool,
+    pub(crate) lifts: Vec<Lift>,
+    /// Whether a command asks for a review that has not been made yet.
+    pub(crate) review_requested: bool,
+    /// The latest commands.
+    pub(crate) log: Vec<Handled>,
+    /// The latest comment with a command that was handled.
+    pub(crate) handled_up_to: CommentId,
+    /// Who was asked to review by path, and the early approvals whose authors were asked again.
+    pub(crate) asked: Vec<Login>,
+    pub(crate) asked_again: BTreeSet<VoteId>,
+    /// What the statuses would be if no other pull request had this head.
+    pub(crate) statuses: Option<Statuses>,
+    pub(crate) spent: Usd,
+}
+
+/// RED reasons that an approver took on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Lift {
+    pub(crate) by: Login,
+    pub(crate) revision: Revision,
+    pub(crate) reasons: BTreeSet<String>,
+}
+
+/// The two statuses of one pull request.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Statuses {
+    pub(crate) head: CommitId,
+    pub(crate) base_branch: String,
+    pub(crate) gate: Status,
+    pub(crate) assessment: Option<Status>,
+}
+
+impl GateState {
+    /// The latest review with its lists cut, and a name that no other of this pull request has.
+    ///
+    /// From it a frontend can make up for a usage record that a crash has kept from being written.
+    pub fn latest_review(&self) -> Option<(String, &Review)> {
+        let serial = self.result.as_ref().map_or("", |result| &result.first_serial);
+        match &self.abandoned {
+            Some(it) => Some((format!("{serial} {}", it.review.head.as_ref()?), &it.review)),
+            None => Some((serial.to_owned(), &self.result.as_ref()?.review)),
+        }
+    }
+
+    /// The result that holds as far as can be told without git.
+    pub(crate) fn presumed(&self, pull_request: &PullRequest) -> Option<&ReviewResult> {
+        self.result.as_ref().filter(|result| {
+            let was_taken_back = result.earlier_votes.is_some() && self.statuses.is_none();
+            result.revision.fits(pull_request)
+                && !was_taken_back
+                && self.given_up(pull_request).is_none()
+        })
+    }
+
+    /// The ERROR that stands in for a review, if that of this head was given up.
+    pub(crate) fn given_up(&self, pull_request: &PullRequest) -> Option<&Review> {
+        self.abandoned.as_ref().filter(|it| it.fits(pull_request)).map(|it| &it.review)
+    }
+
+    /// The account alone does not tell, since a solo maintainer shares it with the bot.
+    pub(crate) fn bot_has_merged(&self, pull_request: &PullRequest) -> bool {
+        pull_request.lifecycle == Lifecycle::Merged
+            && self.merging.as_ref() == Some(&pull_request.head)
+            && pull_request.merged_by.as_ref().is_none_or(|by| *by == pull_request.bot)
+    }
+
+    /// Under another base branch an approver sees another diff, so no vote up to the way back counts.
+    pub(crate) fn notice_retarget(&mut self, pull_request: &PullRequest) {
+        if let Some(result) =
+            self.result.as_mut().filter(|it| it.revision.base_branch != pull_request.base_branch)
+        {
+            if result.earlier_votes.take().is_some() {
+                result.serial = result.name();
+            }
+            self.carried.clear();
+            self.carried_on_dashboard = None;
+        }
+    }
+}

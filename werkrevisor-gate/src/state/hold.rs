@@ -1,0 +1,150 @@
+//! A medium or high finding holds a pull request until its lines change or a human releases it.
+//!
+//! The judge can be talked down by what the author wrote, and a second review may miss what the
+//! first one found. So neither its colour nor its absence from a later review frees a finding.
+//! The same goes for a critical finding on lines that a model's probe or reading brought about.
+
+use serde::{Deserialize, Serialize};
+use werkrevisor_core::internal::config::Login;
+use werkrevisor_core::internal::text;
+use werkrevisor_core::{
+    Change, FileChange, Finding, LineKind, MAX_FILE_BYTES, ReadError, RepoPath, Side, Snapshot,
+    Source,
+};
+
+use super::revision::file_digest;
+
+/// The start of a longer range stands for all of it, which bounds the search.
+const MAX_ANCHOR_LINES: usize = 60;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Hold {
+    /// The finding's id.
+    pub(crate) id: String,
+    pub(crate) title: String,
+    pub(crate) path: Option<RepoPath>,
+    anchor: Anchor,
+    pub(crate) dismissed: bool,
+    /// Who approved a result that showed it. That releases it for as long as the approval stands.
+    pub(crate) approved_by: Option<Login>,
+    /// The same for the dashboard: the name of the result that was approved there.
+    #[serde(default)]
+    pub(crate) approved_with: Option<String>,
+    /// Whether its lines have changed. It is kept, because a later push can bring them back.
+    pub(crate) dormant: bool,
+}
+
+/// What must change for a hold to end.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Anchor {
+    /// Lines at the head.
+    Present(Lines),
+    /// Lines that the change removes.
+    Removed(Lines),
+    /// The whole diff of its file, for a finding that fits no lines.
+    Diff(String),
+    /// It names no code at all, so only a human ends it.
+    Nothing,
+}
+
+/// A run of lines, wherever it stands and however it is spaced.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Lines {
+    count: usize,
+    digest: String,
+}
+
+impl Lines {
+    fn of<'a>(lines: impl Iterator<Item = &'a str>) -> Option<Self> {
+        let mut lines = significant(lines);
+        lines.truncate(MAX_ANCHOR_LINES);
+        (!lines.is_empty()).then(|| Self { count: lines.len(), digest: digest(&lines) })
+    }
+
+    fn occur_in<'a>(&self, lines: impl Iterator<Item = &'a str>) -> bool {
+        significant(lines).windows(self.count.max(1)).any(|run| digest(run) == self.digest)
+    }
+}
+
+fn significant<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
+    lines.map(text::squeeze).filter(|line| !line.is_empty()).collect()
+}
+
+fn digest(lines: &[String]) -> String {
+    format!("{:.16}", text::digest(&[&lines.join("\n")]))
+}
+
+fn removed_lines(file: &FileChange) -> impl Iterator<Item = (u32, &str)> {
+    file.lines()
+        .filter(|line| line.kind == LineKind::Removed)
+        .filter_map(|line| Some((line.old?, line.text)))
+}
+
+impl Hold {
+    pub(crate) fn new(finding: &Finding, change: &Change, source: &dyn Source) -> Self {
+        let file = finding.path.as_ref().and_then(|path| change.file_named(path));
+        let path = file.map(|file| &file.path).or(finding.path.as_ref());
+        let range = if finding.unplaced { None } else { finding.start_line.zip(finding.end_line) };
+        let on_lines = range.and_then(|(start, end)| match finding.side {
+            Side::New => {
+                let text = source.read_one(Snapshot::Head, path?, MAX_FILE_BYTES).ok()?;
+                let lines = (1..=end).zip(text.lines()).filter(|(number, _)| *number >= start);
+                Lines::of(lines.map(|(_, line)| line)).map(Anchor::Present)
+            }
+            Side::Old => {
+                let lines =
+                    removed_lines(file?).filter(|(number, _)| (start..=end).contains(number));
+                Lines::of(lines.map(|(_, line)| line)).map(Anchor::Removed)
+            }
+        });
+        Self {
+            id: finding.id.clone(),
+            title: text::shorten(&finding.title, 100).into_owned(),
+            path: path.cloned(),
+            anchor: on_lines
+                .or_else(|| file_digest(file?).map(Anchor::Diff))
+                .unwrap_or(Anchor::Nothing),
+            dismissed: false,
+            approved_by: None,
+            approved_with: None,
+            dormant: false,
+        }
+    }
+
+    /// Names the lines, so that a finding that a later review words differently is known again.
+    pub(crate) fn place(&self) -> String {
+        match &self.anchor {
+            Anchor::Present(lines) | Anchor::Removed(lines) => {
+                let path = self.path.as_ref().map_or("", RepoPath::as_str);
+                format!("{:.16}", text::digest(&[path, &lines.digest]))
+            }
+            Anchor::Diff(_) | Anchor::Nothing => self.id.clone(),
+        }
+    }
+
+    /// Whether its code is still in `change`. Lines that moved to another file have not changed.
+    pub(crate) fn applies_to(&self, change: &Change, source: &dyn Source) -> bool {
+        let in_any_file = |found: &dyn Fn(&FileChange) -> bool| {
+            change.exceeded.is_some() || change.files.iter().any(found)
+        };
+        match (&self.anchor, &self.path) {
+            (Anchor::Present(lines), Some(path)) => {
+                let path = change.file_named(path).map_or(path, |file| &file.path);
+                let in_own_file = match source.read_one(Snapshot::Head, path, MAX_FILE_BYTES) {
+                    Ok(text) => lines.occur_in(text.lines()),
+                    Err(error) => error != ReadError::NotFound,
+                };
+                in_own_file
+                    || in_any_file(&|file| lines.occur_in(file.added_lines().map(|(_, line)| line)))
+            }
+            (Anchor::Removed(lines), _) => {
+                in_any_file(&|file| lines.occur_in(removed_lines(file).map(|(_, line)| line)))
+            }
+            (Anchor::Diff(digest), _) => {
+                in_any_file(&|file| file_digest(file).as_ref() == Some(digest))
+            }
+            (Anchor::Present(_) | Anchor::Nothing, _) => true,
+        }
+    }
+}

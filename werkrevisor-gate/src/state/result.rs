@@ -1,0 +1,240 @@
+//! A review as the gate remembers it.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use werkrevisor_core::checks::CheckReport;
+use werkrevisor_core::internal::config::{Config, GatePolicy, Login};
+use werkrevisor_core::internal::{codes, render, text};
+use werkrevisor_core::{
+    Change, Execution, Finding, FindingSource, LineKind, Reason, Recommendation, Review, Severity,
+    Verdict,
+};
+
+use super::hold::Hold;
+use super::revision::Revision;
+use crate::forge::{InlineDraft, VoteId};
+
+/// The state may have to fit into a comment, so it keeps only this many entries of each list.
+const MAX_LISTED: usize = 200;
+const MAX_INLINE: usize = 20;
+const MAX_DETAILS_CHARS: usize = 24_000;
+/// Begins the place of an inline comment whose finding holds nothing, and so has no lines to go by.
+const UNHELD: &str = "check-";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ReviewResult {
+    /// Tells it from every other result on this pull request.
+    #[serde(default)]
+    pub(crate) serial: String,
+    /// The serial that it began with, which a retarget does not change.
+    #[serde(default)]
+    pub(crate) first_serial: String,
+    pub(crate) revision: Revision,
+    /// The digest of the config that it was made under.
+    #[serde(rename = "policy")]
+    pub(crate) config: String,
+    pub(crate) review: Review,
+    /// The findings, reasons and footer as Markdown, from before the review's lists were cut.
+    pub(crate) details: String,
+    /// The keys of all that a human who approves accepts.
+    pub(crate) concerns: BTreeSet<String>,
+    /// The keys of the RED reasons.
+    pub(crate) blocking: BTreeSet<String>,
+    /// Whether only the rules ran, because the author is none of the `authors`.
+    pub(crate) restricted: bool,
+    pub(crate) inline: Vec<InlineFinding>,
+    /// The ids of the warnings and critical findings from the checks that are on lines.
+    #[serde(default)]
+    checked: BTreeSet<String>,
+    /// Whether the host kept a check from starting.
+    #[serde(default)]
+    host_failed: bool,
+    pub(crate) reviewers: Vec<Reviewers>,
+    /// The votes that were there when the comment first showed this result. None until then.
+    pub(crate) earlier_votes: Option<BTreeSet<VoteId>>,
+}
+
+/// A finding's comment on a line of the diff.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct InlineFinding {
+    pub(crate) id: String,
+    pub(crate) place: String,
+    pub(crate) draft: InlineDraft,
+}
+
+/// An entry of `[gate] reviewers` whose paths the change touches.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Reviewers {
+    pub(crate) users: Vec<Login>,
+    pub(crate) required: bool,
+}
+
+/// A review that has just been made.
+pub(crate) struct Reviewed<'a> {
+    pub(crate) revision: Revision,
+    pub(crate) config: String,
+    pub(crate) review: Review,
+    pub(crate) restricted: bool,
+    pub(crate) change: &'a Change,
+    pub(crate) at: Timestamp,
+}
+
+impl ReviewResult {
+    /// `holds` has one entry for each finding that [holds](holding_findings).
+    pub(crate) fn new(
+        reviewed: Reviewed<'_>,
+        earlier: Option<&Self>,
+        holds: &[Hold],
+        gate: &GatePolicy,
+    ) -> Self {
+        let Reviewed { revision, config, mut review, restricted, change, at } = reviewed;
+        // The time keeps it new even after a state was lost.
+        let earlier = earlier.map_or("", |result| &result.serial);
+        let serial = format!("{:.16}", text::digest(&[earlier, &at.to_string()]));
+        let reasons = review
+            .reasons
+            .iter()
+            .filter(|reason| !reason.is_hint() && !reason.is(&codes::MODEL_FINDING));
+        let findings =
+            holding_findings(&review).map(|finding| format!("{} {}", finding.verdict, finding.id));
+        let advice = (review.recommendation == Some(Recommendation::ChangesRequired))
+            .then(|| "changes".to_owned());
+        let mut concerns: BTreeSet<_> =
+            reasons.map(Reason::key).chain(findings).chain(advice).collect();
+        if concerns.len() > MAX_LISTED {
+            concerns = [text::digest(&Vec::from_iter(concerns.iter().map(String::as_str)))].into();
+        }
+        let red = review.reasons.iter().filter(|reason| reason.verdict == Verdict::Red);
+        let blocking = red.map(Reason::key).take(MAX_LISTED * 5).collect();
+        let commented = review.findings.iter().filter(|finding| finding.severity > Severity::Low);
+        let inline = commented.clone().filter_map(|finding| {
+            let hold = holds.iter().find(|hold| hold.id == finding.id);
+            inline_finding(
+                finding,
+                hold.map_or_else(|| [UNHELD, &finding.id].concat(), Hold::place),
+                change,
+            )
+        });
+        let inline = inline.take(MAX_INLINE).collect();
+        let checked = commented.filter(|it| it.source == FindingSource::Check && it.is_on_lines());
+        let checked = checked.map(|finding| finding.id.clone()).take(MAX_LISTED).collect();
+        let host_failed = std::mem::take(&mut review.checks).iter().any(CheckReport::is_unstarted);
+        let touched = gate.reviewers.iter().filter(|entry| {
+            change.exceeded.is_some()
+                || change
+                    .files
+                    .iter()
+                    .flat_map(|file| file.names())
+                    .any(|name| entry.paths.contains(name))
+        });
+        let reviewers = touched
+            .map(|entry| Reviewers { users: entry.users.clone(), required: entry.required })
+            .collect();
+        let details = render::markdown_details(&review, MAX_DETAILS_CHARS);
+        review.files.truncate(MAX_LISTED);
+        review.reasons.truncate(MAX_LISTED);
+        review.findings.truncate(MAX_LISTED);
+        Self {
+            first_serial: serial.clone(),
+            serial,
+            revision,
+            config,
+            review,
+            details,
+            concerns,
+            blocking,
+            restricted,
+            inline,
+            checked,
+            host_failed,
+            reviewers,
+            earlier_votes: None,
+        }
+    }
+
+    /// What an approval on the dashboard calls it.
+    pub(crate) fn name(&self) -> String {
+        let Revision { head, base_branch, .. } = &self.revision;
+        format!("{:.32}", text::digest(&[&self.serial, head.as_str(), base_branch]))
+    }
+
+    /// Drops what only serves to be shown again, for a state that is too large for its comment.
+    pub(crate) fn slim(&mut self) {
+        self.details = render::markdown_details(&self.review, MAX_DETAILS_CHARS / 6);
+        self.review.files.truncate(10);
+        self.review.reasons.truncate(10);
+        self.review.findings.clear();
+        self.inline.truncate(2);
+    }
+
+    /// Whether it has every reason that `review` has, hints aside.
+    pub(crate) fn covers(&self, review: &Review) -> bool {
+        review
+            .reasons
+            .iter()
+            .all(|reason| reason.is_hint() || self.concerns.contains(&reason.key()))
+    }
+
+    /// Whether another try may complete it.
+    pub(crate) fn is_worth_a_retry(&self) -> bool {
+        self.host_failed
+            || self.lacks_budget()
+            || self.review.reasons.iter().any(|it| it.is(&codes::MODEL_FAILED))
+    }
+
+    pub(crate) fn lacks_budget(&self) -> bool {
+        self.review.reasons.iter().any(|it| it.is(&codes::BUDGET_EXHAUSTED))
+    }
+
+    /// Whether the finding of an inline comment may still be there, although it holds nothing.
+    pub(crate) fn may_have(&self, id: &str, place: &str) -> bool {
+        self.checked.contains(id) || (is_unheld(place) && self.review.execution != Execution::Ran)
+    }
+}
+
+/// Whether the inline comment with `place` is about a finding that holds nothing.
+pub(crate) fn is_unheld(place: &str) -> bool {
+    place.starts_with(UNHELD)
+}
+
+/// The findings that hold a pull request: those that the next review may miss.
+pub(crate) fn holding_findings(review: &Review) -> impl Iterator<Item = &Finding> {
+    review.findings.iter().filter(|finding| match finding.severity {
+        Severity::Critical => finding.by_model && finding.is_on_lines(),
+        Severity::Info | Severity::Low | Severity::Warn => false,
+        _ => true,
+    })
+}
+
+/// The digest of all in `config` that bears on a result, and of this version of the rules.
+pub(crate) fn config_digest(config: &Config) -> String {
+    let mut config = config.clone();
+    (config.budget, config.cache, config.usage, config.server) = Default::default();
+    let gate = std::mem::take(&mut config.gate);
+    (config.gate.reviewers, config.gate.authors) = (gate.reviewers, gate.authors);
+    let config = serde_json::to_string(&config).unwrap_or_default();
+    format!("{:.16}", text::digest(&[env!("CARGO_PKG_VERSION"), &config]))
+}
+
+/// The comment for `finding`, if our own diff has one of its lines. A changed line goes first.
+fn inline_finding(finding: &Finding, place: String, change: &Change) -> Option<InlineFinding> {
+    if finding.unplaced {
+        return None;
+    }
+    let file = change.file_named(finding.path.as_ref()?)?;
+    let range = finding.start_line?..=finding.end_line?;
+    let lines = file
+        .lines()
+        .filter(|line| line.number(finding.side).is_some_and(|number| range.contains(&number)));
+    let line = lines.min_by_key(|line| line.kind == LineKind::Context)?;
+    let draft = InlineDraft {
+        path: file.path.clone(),
+        old_path: file.old_path.clone().unwrap_or_else(|| file.path.clone()),
+        old_line: line.old,
+        new_line: line.new,
+        body: render::markdown_finding(finding),
+    };
+    Some(InlineFinding { id: finding.id.clone(), place, draft })
+}
