@@ -4,7 +4,11 @@ name: werkrevisor
 on:
   pull_request_target:
     types: [opened, reopened, synchronize, edited, ready_for_review]
+  # It retries after an outage, and fills the cache with the built command.
+  schedule:
+    - cron: "17 * * * *"
 permissions:
+  actions: read
   checks: read
   contents: read
   pull-requests: write

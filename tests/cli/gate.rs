@@ -1,6 +1,7 @@
 //! The gate on each forge. One suite of behaviours runs on all of them.
 
 mod library;
+mod merging;
 mod suite;
 
 pub(crate) use crate::support::gate::{play, stage, world};
@@ -9,7 +10,7 @@ pub(crate) use crate::support::gate::{play, stage, world};
 /// stages stand below it, so that they can call it.
 macro_rules! suite {
     ($stage:ty $(, #[$attribute:meta])?) => {
-        suite!(@each $stage, [$(#[$attribute])?],
+        suite!(@each $stage, [$(#[$attribute])?], suite,
             green_merges_and_three_runs_leave_one_comment
             without_publish_the_plan_is_printed_and_nothing_is_written
             with_approving_and_merging_off_the_comment_says_what_would_have_happened
@@ -35,15 +36,29 @@ macro_rules! suite {
             a_forge_that_fails_halfway_leaves_the_gate_closed_and_the_next_run_completes
             a_job_decides_again_from_signed_state_without_a_paid_call
         );
+        suite!(@each $stage, [$(#[$attribute])?], merging,
+            a_green_that_waits_for_ci_is_not_merged_under_an_older_config
+            a_security_concern_and_a_high_risk_outlive_an_unrelated_push
+            a_lock_file_among_the_main_code_is_no_green
+            a_head_without_a_review_is_no_green_and_a_request_for_one_ends_with_its_head
+            the_line_updates_one_at_a_time_and_a_failure_makes_way
+            an_update_keeps_an_approval_and_a_hold
+            a_conflict_is_named_once_and_no_merge_is_tried
+            a_red_base_stops_merging_until_it_is_green_again
+            onto_a_red_base_goes_what_passed_that_check_or_is_approved_anew
+            the_revert_of_the_bots_merge_is_excused_only_while_the_base_is_red
+            a_stacked_pull_request_follows_its_merged_parent
+            a_scheduled_run_makes_up_for_missed_events
+        );
     };
-    (@each $stage:ty, $attributes:tt, $($name:ident)*) => {
-        $(suite!(@one $stage, $attributes, $name);)*
+    (@each $stage:ty, $attributes:tt, $module:ident, $($name:ident)*) => {
+        $(suite!(@one $stage, $attributes, $module, $name);)*
     };
-    (@one $stage:ty, [$(#[$attribute:meta])?], $name:ident) => {
+    (@one $stage:ty, [$(#[$attribute:meta])?], $module:ident, $name:ident) => {
         #[test]
         $(#[$attribute])?
         fn $name() {
-            crate::gate::suite::$name::<$stage>();
+            crate::gate::$module::$name::<$stage>();
         }
     };
 }

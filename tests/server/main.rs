@@ -4,6 +4,7 @@
 mod access;
 mod api;
 mod crashes;
+mod crowd;
 mod dashboard;
 mod forges;
 mod intake;
@@ -11,6 +12,7 @@ mod limits;
 mod operations;
 mod outages;
 mod start;
+mod unattended;
 mod work;
 
 use werkrevisor_test_support::{self as support, gate, harness};

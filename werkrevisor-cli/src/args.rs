@@ -120,6 +120,9 @@ pub(crate) struct ReviewArgs {
     /// Review a pull request on a forge instead [without URL: that of the CI job]
     #[arg(long, value_name = "URL", num_args = 0..=1, default_missing_value = "", conflicts_with_all = LOCAL)]
     pub(crate) pr: Option<String>,
+    /// Review what is due of all open pull requests of the repository at this address, for a schedule
+    #[arg(long, value_name = "URL", conflicts_with_all = LOCAL, conflicts_with = "pr")]
+    pub(crate) open_prs: Option<String>,
     /// Act on the pull request: comment, set statuses, and approve and merge where the config allows
     #[arg(long, conflicts_with_all = LOCAL, conflicts_with = "print_prompt")]
     pub(crate) publish: bool,

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use werkrevisor_gate::forge::ForgeError;
 use werkrevisor_gate::{GateError, Trigger};
-use werkrevisor_host::{Host, PullRequests};
+use werkrevisor_host::{Host, PullRequests, Selection};
 
 use crate::args::{Format, ReviewArgs};
 use crate::failure::Failure;
@@ -15,24 +15,38 @@ use crate::report::{exit_code, print, print_prompts};
 use crate::runtime::block_on;
 
 pub(crate) fn run(args: &ReviewArgs, host: &Host) -> Result<ExitCode, Failure> {
-    let url = args.pr.as_deref().filter(|url| !url.is_empty());
-    let pull_requests = host.pull_requests(url)?.ok_or_else(|| {
+    let which = match (args.pr.as_deref(), &args.open_prs) {
+        (_, Some(url)) => Selection::AllOpen(url),
+        (None | Some(""), None) => Selection::OfTheJob,
+        (Some(url), None) => Selection::One(url),
+    };
+    let pull_requests = host.pull_requests(which)?.ok_or_else(|| {
         Failure::Usage("this is no CI job, so name the pull request with --pr URL".into())
     })?;
     block_on(async {
         let numbers = pull_requests.numbers().await?;
-        if numbers.is_empty() {
+        if numbers.is_empty() && !pull_requests.is_sweep() {
             output::warn("this job's event is about no open pull request");
         }
-        let mut worst = 0;
-        for number in numbers {
+        let (mut worst, mut failure) = (0, None);
+        for &number in &numbers {
             if args.print_prompt {
                 print_prompts(&pull_requests.screen(number).await?)?;
-            } else {
-                worst = worst.max(gate(args, &pull_requests, number).await?);
+                continue;
+            }
+            if numbers.len() > 1 {
+                output::note(&format!("\nPull request {number}\n"));
+            }
+            // What is wrong with one must not hold up the others.
+            match gate(args, &pull_requests, number).await {
+                Ok(code) => worst = worst.max(code),
+                Err(error) => {
+                    failure.replace(error).iter().for_each(|it| output::warn(&it.to_string()))
+                }
             }
         }
-        Ok(ExitCode::from(worst))
+        pull_requests.tidy();
+        failure.map_or(Ok(ExitCode::from(worst)), Err)
     })?
 }
 

@@ -11,7 +11,7 @@ use crate::{input, output, pull_request};
 
 pub(crate) fn run(args: &ReviewArgs) -> Result<ExitCode, Failure> {
     let host = crate::runtime::host(args.config.path.as_deref())?;
-    if args.pr.is_some() || args.publish || args.gate_only {
+    if args.pr.is_some() || args.open_prs.is_some() || args.publish || args.gate_only {
         return pull_request::run(args, &host);
     }
     let input = input::load(args)?;

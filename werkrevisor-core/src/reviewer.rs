@@ -4,6 +4,7 @@ mod assess;
 mod checking;
 mod coverage;
 mod judging;
+mod keeping;
 mod place;
 mod screening;
 
@@ -11,6 +12,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use checking::Checked;
 use futures_util::future::join;
 use place::Placer;
 pub use screening::Screening;
@@ -169,17 +171,38 @@ impl Reviewer {
     /// Has the checks run and the model review a screened change, as far as there are any and the
     /// rules do not block the change.
     pub async fn complete(&self, screening: Screening) -> Review {
-        let checking = async {
-            if !screening.is_worth_running() {
-                return None;
-            }
-            let runner = self.checks.as_deref()?;
-            let (model, request) = (self.model.as_deref(), screening.request());
-            Some(checking::run(runner, &self.check_rules, model, &request).await)
-        };
-        let (mut draft, checked) = join(self.review_by_model(&screening), checking).await;
+        let checking = self.check(&screening, self.model.as_deref());
+        let (draft, checked) = join(self.review_by_model(&screening), checking).await;
+        self.conclude(&screening, draft, checked)
+    }
+
+    /// Has the checks run, and takes all that costs money from `earlier`, a review of the same edits.
+    #[doc(hidden)]
+    pub async fn complete_from(&self, screening: Screening, earlier: &Review) -> Review {
+        let checked = self.check(&screening, None).await;
+        self.conclude(&screening, keeping::draft(&screening, earlier), checked)
+    }
+
+    async fn check(
+        &self,
+        screening: &Screening,
+        model: Option<&dyn ModelClient>,
+    ) -> Option<Checked> {
+        if !screening.is_worth_running() {
+            return None;
+        }
+        let runner = self.checks.as_deref()?;
+        Some(checking::run(runner, &self.check_rules, model, &screening.request()).await)
+    }
+
+    fn conclude(
+        &self,
+        screening: &Screening,
+        mut draft: Review,
+        checked: Option<Checked>,
+    ) -> Review {
         match checked {
-            Some(checked) => checked.add_to(&mut draft, &screening),
+            Some(checked) => checked.add_to(&mut draft, screening),
             None if self.checks.is_some() => draft.execution = Execution::Skipped,
             None => {}
         }

@@ -33,7 +33,7 @@ impl Hosted {
     }
 
     /// The repository whose page is `url`.
-    pub(crate) fn at(url: &str, forges: &[ForgeAccess]) -> Result<Self, ForgeError> {
+    pub fn at(url: &str, forges: &[ForgeAccess]) -> Result<Self, ForgeError> {
         let public = PUBLIC.iter().filter_map(|(kind, url)| {
             Some(ForgeAccess::usual(*kind, BaseUrl::try_from((*url).to_owned()).ok()?))
         });

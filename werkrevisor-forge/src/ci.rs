@@ -29,6 +29,10 @@ enum About {
     PullRequest(u64),
     /// The events of checks name a commit, and no pull request from a fork.
     Head(CommitId),
+    /// A schedule, which stands in for all that a server does by itself.
+    All,
+    /// A push, after which the next in line may be due.
+    Line,
     Nothing,
 }
 
@@ -75,13 +79,12 @@ impl Job {
                 .into_iter()
                 .find_map(text);
         let name = var("GITHUB_EVENT_NAME").unwrap_or_default();
-        let is_change = matches!(
-            &*name,
-            "pull_request" | "pull_request_target" | "workflow_dispatch" | "schedule" | "push"
-        ) && !matches!(
-            text("/action"),
-            Some("labeled" | "unlabeled" | "label_updated" | "label_cleared" | "reviewed")
-        );
+        let is_change =
+            matches!(&*name, "pull_request" | "pull_request_target" | "workflow_dispatch")
+                && !matches!(
+                    text("/action"),
+                    Some("labeled" | "unlabeled" | "label_updated" | "label_cleared" | "reviewed")
+                );
         let job = var("GITHUB_JOB");
         let with_workflow = var("GITHUB_WORKFLOW")
             .zip(job.as_ref())
@@ -89,7 +92,11 @@ impl Job {
         Some(Self {
             access,
             repository_url,
-            about: About::of(number, head),
+            about: match (&*name, number) {
+                ("schedule", None) => About::All,
+                ("push", None) => About::Line,
+                _ => About::of(number, head),
+            },
             trigger: if is_change { Trigger::Change } else { Trigger::Event },
             own_checks: job.into_iter().chain(with_workflow).collect(),
             merge_group: text(queue_commit).map(CommitId::new),
@@ -125,7 +132,10 @@ impl Job {
                 .as_str()
                 .map(str::to_owned)
                 .or_else(|| var("CI_PROJECT_URL"))?,
-            about: About::of(number.as_u64(), attributes["sha"].as_str()),
+            about: match var("CI_PIPELINE_SOURCE").as_deref() {
+                Some("schedule") => About::All,
+                _ => About::of(number.as_u64(), attributes["sha"].as_str()),
+            },
             trigger: if is_change { Trigger::Change } else { Trigger::Event },
             own_checks: Vec::new(),
             merge_group: None,
@@ -143,16 +153,28 @@ impl Job {
         Hosted::at(&self.repository_url, forges)
     }
 
-    /// The numbers of the pull requests that the job is about. An event may be about none.
-    pub async fn pull_requests(&self, forge: &dyn Forge) -> Result<Vec<u64>, ForgeError> {
-        Ok(match &self.about {
-            About::PullRequest(number) => vec![*number],
-            About::Head(commit) => {
-                let open = forge.open_pull_requests().await?.into_iter();
-                open.filter(|it| it.head == *commit).map(|it| it.number).collect()
-            }
-            About::Nothing => Vec::new(),
-        })
+    /// Whether a schedule has started it.
+    pub fn is_scheduled(&self) -> bool {
+        self.about == About::All
+    }
+
+    /// The numbers of the pull requests that the job is about, lowest first. An event may be about none.
+    pub async fn pull_requests(
+        &self,
+        forge: &dyn Forge,
+        has_line: bool,
+    ) -> Result<Vec<u64>, ForgeError> {
+        let head = match &self.about {
+            About::PullRequest(number) => return Ok(vec![*number]),
+            About::Head(commit) => Some(commit),
+            About::All => None,
+            About::Line if has_line => None,
+            About::Line | About::Nothing => return Ok(Vec::new()),
+        };
+        let mut open = forge.open_pull_requests().await?;
+        open.retain(|it| head.is_none_or(|head| it.head == *head));
+        open.sort_by_key(|it| it.number);
+        Ok(open.into_iter().map(|it| it.number).collect())
     }
 }
 

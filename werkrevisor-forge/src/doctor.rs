@@ -1,11 +1,12 @@
 //! Checking the bot's rights and the branch protection, for `doctor`.
 
-use werkrevisor_core::internal::config::{Environment, ForgeAccess, HostConfig};
+use werkrevisor_core::internal::config::{Environment, ForgeAccess, GatePolicy, HostConfig};
 use werkrevisor_core::internal::{Diagnosis, Health};
 use werkrevisor_gate::forge::ForgeError;
+use werkrevisor_gate::is_same_check;
 
 use crate::address::Hosted;
-use crate::remote::Safeguards;
+use crate::remote::{Remote, Safeguards};
 use crate::store::SignedStore;
 
 /// The checks of each repository on each forge. They only read.
@@ -85,6 +86,10 @@ async fn of_repository(
             checks.push(rights(&found));
         }
         checks.push(protection(&found, gate.approve));
+        if gate.merge {
+            checks.extend(freshness(&found, gate));
+            checks.extend(brake(&*remote, &found.branch, gate).await?);
+        }
     }
     if let Some(Err(error)) =
         gate.state_key_env.as_ref().map(|variable| SignedStore::new(variable, hosted, env))
@@ -149,6 +154,45 @@ fn protection(found: &Safeguards, bot_approves: bool) -> Diagnosis {
         ),
     };
     Diagnosis::new(status, "protection", message)
+}
+
+/// Whether what is merged was tested together with the branch as it is.
+fn freshness(found: &Safeguards, gate: &GatePolicy) -> Option<Diagnosis> {
+    let branch = &found.branch;
+    let message = match (gate.up_to_date, found.tip_required) {
+        _ if found.has_queue => return None,
+        (false, _) => format!(
+            "two pull requests that pass alone can break {branch} together; set [gate] up_to_date = true, or use the forge's merge queue"
+        ),
+        (true, Some(false)) => format!(
+            "a merge by hand can overtake the bot's; let the protection of {branch} require up-to-date branches"
+        ),
+        (true, _) => return None,
+    };
+    Some(Diagnosis::new(Health::Warning, "up to date", message))
+}
+
+/// Whether the brake can ever see that the branch is red.
+async fn brake(
+    remote: &dyn Remote,
+    branch: &str,
+    gate: &GatePolicy,
+) -> Result<Option<Diagnosis>, ForgeError> {
+    let names = gate.checks_of_the_base();
+    if names.is_empty() {
+        return Ok(None);
+    }
+    for commit in remote.recent_commits(branch).await? {
+        let results = remote.results_on(&commit).await?;
+        if results.iter().any(|it| names.iter().any(|name| is_same_check(name, &it.name))) {
+            return Ok(None);
+        }
+    }
+    let message = format!(
+        "none of {} has reported on the latest commits of {branch}, so merging would not stop when it breaks; run CI on pushes to it, or set [gate] base_checks",
+        names.join(", ")
+    );
+    Ok(Some(Diagnosis::new(Health::Warning, "brake", message)))
 }
 
 #[cfg(test)]

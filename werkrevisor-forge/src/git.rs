@@ -13,6 +13,7 @@ mod peek;
 mod refs;
 mod remote;
 mod renames;
+mod revert;
 mod revision;
 mod similarity;
 mod source;

@@ -1,6 +1,7 @@
 //! The client for Gitea and Forgejo.
 
 mod act;
+mod merging;
 mod pushers;
 mod read;
 mod safeguards;
@@ -12,12 +13,17 @@ use reqwest::{Method, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::OnceCell;
+use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::{Environment, ForgeAccess, Login};
+use werkrevisor_gate::LOOK_BACK;
 use werkrevisor_gate::forge::{
-    Action, Capabilities, Forge, ForgeError, OpenPullRequest, PullRequest,
+    Action, Capabilities, CheckResult, Forge, ForgeError, Merge, OpenPullRequest, Parent, Parts,
+    PullRequest, Push,
 };
 
+use crate::checks;
 use crate::http::{Api, Credential, Response, encoded};
+use crate::known::{Lists, Settled};
 use crate::remote::{GitAccess, Remote, Safeguards, token};
 
 /// The most that Gitea puts on a page unless its admin allows more.
@@ -31,6 +37,9 @@ pub(crate) struct Gitea {
     repository: String,
     git_url: String,
     bot: OnceCell<Login>,
+    /// By number and head.
+    pushes: Settled<(u64, String), Vec<Push>>,
+    merges: Settled<u64, Merge>,
 }
 
 fn sign_in(access: &ForgeAccess, env: Environment<'_>) -> Result<(Api, Credential), ForgeError> {
@@ -73,6 +82,8 @@ impl Gitea {
             git_url: format!("{}/{repository}.git", access.url),
             repository: format!("/repos/{repository}"),
             bot: OnceCell::new_with(access.bot_login.clone()),
+            pushes: Settled::new(),
+            merges: Settled::new(),
         })
     }
 
@@ -121,7 +132,15 @@ impl Forge for Gitea {
     }
 
     async fn pull_request(&self, number: u64) -> Result<PullRequest, ForgeError> {
-        self.read(number).await
+        self.read(number, Lists::default()).await
+    }
+
+    async fn read_again(
+        &self,
+        known: &PullRequest,
+        parts: Parts,
+    ) -> Result<PullRequest, ForgeError> {
+        self.read(known.number, Lists::of(known, parts)).await
     }
 
     async fn open_pull_requests(&self) -> Result<Vec<OpenPullRequest>, ForgeError> {
@@ -139,8 +158,35 @@ impl Forge for Gitea {
         })
     }
 
-    async fn merges_since(&self, time: Timestamp) -> Result<u32, ForgeError> {
-        self.count_merges(time).await
+    async fn merged_since(&self, time: Timestamp) -> Result<Vec<(u64, Timestamp)>, ForgeError> {
+        // Gitea keeps whole seconds. Its list of pull requests would ask git about each.
+        let filter = format!("&type=pulls&state=closed&since={time:.0}");
+        let closed = self.list::<wire::Issue>("/issues", &filter).await?.into_iter();
+        let merged = closed.filter_map(|it| Some((it.number, it.pull_request?.merged_at?)));
+        Ok(merged.filter(|(_, at)| at.as_second() >= time.as_second()).collect())
+    }
+
+    async fn merge_of(&self, number: u64) -> Result<Merge, ForgeError> {
+        if let Some(merge) = self.merges.get(&number) {
+            return Ok(merge);
+        }
+        let pull = self.pull(number).await?;
+        let is_by_the_bot = pull.is_merged_by(self.bot().await?);
+        Ok(self.merges.keep(number, Merge { is_by_the_bot, commit: pull.merge_commit_sha }))
+    }
+
+    async fn merged_from(&self, branch: &str) -> Result<Option<Parent>, ForgeError> {
+        let path = format!("/pulls?state=closed&sort=recentupdate&limit={PAGE_SIZE}");
+        let mut closed = self.get::<Option<Vec<wire::Pull>>>(&path).await?.into_iter().flatten();
+        Ok(closed.find(|it| it.merged && it.own_branch() == Some(branch)).map(|it| Parent {
+            author: it.user.login,
+            head: CommitId::new(it.head.sha),
+            base_branch: it.base.branch,
+        }))
+    }
+
+    async fn results_on(&self, commit: &CommitId) -> Result<Vec<CheckResult>, ForgeError> {
+        self.runs_on(commit.as_str()).await.map(checks::results)
     }
 
     async fn apply(&self, pull_request: &PullRequest, action: &Action) -> Result<(), ForgeError> {
@@ -154,6 +200,12 @@ impl Remote for Gitea {
         // Gitea ignores the user's name when the password is a token.
         let password = self.credential.token.clone();
         Ok(GitAccess { url: self.git_url.clone(), user: "werkrevisor", password })
+    }
+
+    async fn recent_commits(&self, branch: &str) -> Result<Vec<CommitId>, ForgeError> {
+        let path =
+            format!("/commits?sha={}&limit={LOOK_BACK}&stat=false&files=false", encoded(branch));
+        Ok(self.get::<Vec<wire::ListedCommit>>(&path).await?.into_iter().map(|it| it.sha).collect())
     }
 
     async fn safeguards(&self, branch: Option<&str>) -> Result<Safeguards, ForgeError> {

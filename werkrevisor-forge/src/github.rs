@@ -3,9 +3,12 @@
 mod account;
 mod acting;
 mod app;
+mod checks;
 mod listing;
+mod merged;
 mod merging;
 mod pushers;
+mod queue;
 mod reading;
 mod safeguards;
 mod wire;
@@ -20,11 +23,14 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::{Environment, ForgeAccess, Login};
+use werkrevisor_gate::LOOK_BACK;
 use werkrevisor_gate::forge::{
-    Action, Capabilities, Forge, ForgeError, OpenPullRequest, PullRequest,
+    Action, Capabilities, CheckResult, Forge, ForgeError, Merge, OpenPullRequest, Parent, Parts,
+    PullRequest, Queue,
 };
 
 use crate::http::{Api, MAX_PAGES, Response, encoded, too_long};
+use crate::known::{Lists, Settled};
 use crate::remote::{GitAccess, Remote, Safeguards};
 
 const HEADERS: [(&str, &str); 2] =
@@ -38,6 +44,8 @@ pub(crate) struct GitHub {
     /// `/repos/owner/name`
     repo: String,
     git_url: String,
+    takes_webhooks: bool,
+    merges: Settled<u64, Merge>,
 }
 
 impl GitHub {
@@ -51,6 +59,8 @@ impl GitHub {
             account: Account::new(access, repository, env)?,
             bot: OnceCell::new_with(access.bot_login.clone()),
             repo: repo_path(repository),
+            merges: Settled::new(),
+            takes_webhooks: access.webhook_secret_env.is_some(),
             git_url: format!("{}/{}.git", access.url, segments(repository)),
         })
     }
@@ -113,6 +123,12 @@ impl GitHub {
         Err(too_long(path))
     }
 
+    async fn tip_of(&self, branch: &str) -> Result<Option<CommitId>, ForgeError> {
+        let found: Option<wire::Ref> =
+            self.get_if_visible(&format!("/git/ref/heads/{}", segments(branch))).await?;
+        Ok(found.map(|it| CommitId::new(it.object.sha)))
+    }
+
     async fn pull(&self, number: u64) -> Result<wire::Pull, ForgeError> {
         self.get(&format!("/pulls/{number}")).await
     }
@@ -130,7 +146,15 @@ impl Forge for GitHub {
     }
 
     async fn pull_request(&self, number: u64) -> Result<PullRequest, ForgeError> {
-        self.read(number).await
+        self.read(number, Lists::default()).await
+    }
+
+    async fn read_again(
+        &self,
+        known: &PullRequest,
+        parts: Parts,
+    ) -> Result<PullRequest, ForgeError> {
+        self.read(known.number, Lists::of(known, parts)).await
     }
 
     async fn open_pull_requests(&self) -> Result<Vec<OpenPullRequest>, ForgeError> {
@@ -147,8 +171,25 @@ impl Forge for GitHub {
         Ok(Some(response.json::<wire::Role>()?.can_write()))
     }
 
-    async fn merges_since(&self, time: Timestamp) -> Result<u32, ForgeError> {
-        self.count_merges(time).await
+    async fn merged_since(&self, time: Timestamp) -> Result<Vec<(u64, Timestamp)>, ForgeError> {
+        self.recent_merges(time).await
+    }
+
+    async fn merge_of(&self, number: u64) -> Result<Merge, ForgeError> {
+        self.how_it_was_merged(number).await
+    }
+
+    async fn merged_from(&self, branch: &str) -> Result<Option<Parent>, ForgeError> {
+        self.latest_merge_of(branch).await
+    }
+
+    async fn results_on(&self, commit: &CommitId) -> Result<Vec<CheckResult>, ForgeError> {
+        // A second attempt that is under way must not hide the result of the first.
+        self.runs_on(commit.as_str(), "&filter=all").await.map(crate::checks::results)
+    }
+
+    async fn queue(&self, pull_request: &PullRequest) -> Result<Queue, ForgeError> {
+        self.read_queue(pull_request).await
     }
 
     async fn apply(&self, pull_request: &PullRequest, action: &Action) -> Result<(), ForgeError> {
@@ -163,10 +204,9 @@ impl Remote for GitHub {
         Ok(GitAccess { url: self.git_url.clone(), user: "x-access-token", password })
     }
 
-    async fn tip_of(&self, branch: &str) -> Option<CommitId> {
-        let found: wire::Ref =
-            self.get(&format!("/git/ref/heads/{}", segments(branch))).await.ok()?;
-        Some(CommitId::new(found.object.sha))
+    async fn recent_commits(&self, branch: &str) -> Result<Vec<CommitId>, ForgeError> {
+        let path = format!("/commits?sha={}&per_page={LOOK_BACK}", encoded(branch));
+        Ok(self.get::<Vec<wire::ListedCommit>>(&path).await?.into_iter().map(|it| it.sha).collect())
     }
 
     async fn safeguards(&self, branch: Option<&str>) -> Result<Safeguards, ForgeError> {
@@ -196,10 +236,9 @@ fn segments(path: &str) -> String {
     path.split('/').map(encoded).collect::<Vec<_>>().join("/")
 }
 
-/// Whether the answer says "not there" or "not for you". A rate limit is a 403 too, and says neither.
+/// Whether the answer says "not there" or "not for you".
 fn is_hidden(response: &Response) -> bool {
     matches!(response.status, StatusCode::FORBIDDEN | StatusCode::NOT_FOUND)
-        && matches!(response.error(), ForgeError::Refused(_))
 }
 
 fn next_query(page: &Response) -> Option<&str> {

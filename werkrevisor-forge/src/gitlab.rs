@@ -6,6 +6,7 @@ mod merge;
 mod protection;
 mod quick_actions;
 mod read;
+mod train;
 mod votes;
 mod wire;
 
@@ -15,12 +16,16 @@ use reqwest::{Method, StatusCode};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use tokio::sync::OnceCell;
+use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::{Environment, ForgeAccess, Login};
+use werkrevisor_gate::LOOK_BACK;
 use werkrevisor_gate::forge::{
-    Action, Capabilities, Forge, ForgeError, OpenPullRequest, PullRequest,
+    Action, Capabilities, CheckResult, Forge, ForgeError, Merge, OpenPullRequest, Parent,
+    PullRequest, Queue,
 };
 
 use crate::http::{Api, Credential, Response, encoded};
+use crate::known::Settled;
 use crate::remote::{self, GitAccess, Remote, Safeguards};
 
 /// One project on a GitLab.
@@ -31,6 +36,7 @@ pub(crate) struct GitLab {
     repository: String,
     git_url: String,
     bot: OnceCell<wire::User>,
+    merges: Settled<u64, Merge>,
 }
 
 fn sign_in(access: &ForgeAccess, env: Environment<'_>) -> Result<(Api, Credential), ForgeError> {
@@ -68,6 +74,7 @@ impl GitLab {
             repository: repository.to_owned(),
             git_url: format!("{}/{repository}.git", access.url),
             bot: OnceCell::new(),
+            merges: Settled::new(),
         })
     }
 
@@ -157,8 +164,46 @@ impl Forge for GitLab {
         Ok(self.access_level(&user).await?.map(|level| level >= wire::DEVELOPER))
     }
 
-    async fn merges_since(&self, time: Timestamp) -> Result<u32, ForgeError> {
-        self.count_merges(time).await
+    async fn merged_since(&self, time: Timestamp) -> Result<Vec<(u64, Timestamp)>, ForgeError> {
+        let after = encoded(time.to_string());
+        let path =
+            self.project_path(&format!("/merge_requests?state=merged&updated_after={after}"));
+        let mut merged = Vec::new();
+        for request in self.list::<wire::MergeRequest>(&path).await? {
+            merged.push((request.iid, request.merged_at.or(request.updated_at).unwrap_or(time)));
+            self.note_merge(request).await?;
+        }
+        merged.retain(|(_, at)| *at >= time);
+        Ok(merged)
+    }
+
+    async fn merge_of(&self, number: u64) -> Result<Merge, ForgeError> {
+        match self.merges.get(&number) {
+            Some(merge) => Ok(merge),
+            None => self.note_merge(self.merge_request(number).await?).await,
+        }
+    }
+
+    async fn merged_from(&self, branch: &str) -> Result<Option<Parent>, ForgeError> {
+        let filter = format!("state=merged&order_by=updated_at&source_branch={}", encoded(branch));
+        let merged: Vec<wire::MergeRequest> =
+            self.get(&self.project_path(&format!("/merge_requests?{filter}"))).await?;
+        let latest = merged.into_iter().find(|it| it.own_branch() == Some(branch));
+        Ok(latest.and_then(|it| {
+            Some(Parent {
+                author: it.author.username,
+                head: it.sha?,
+                base_branch: it.target_branch,
+            })
+        }))
+    }
+
+    async fn results_on(&self, commit: &CommitId) -> Result<Vec<CheckResult>, ForgeError> {
+        self.results(commit).await
+    }
+
+    async fn queue(&self, pull_request: &PullRequest) -> Result<Queue, ForgeError> {
+        self.read_train(pull_request).await
     }
 
     async fn apply(&self, pull_request: &PullRequest, action: &Action) -> Result<(), ForgeError> {
@@ -175,6 +220,13 @@ impl Remote for GitLab {
 
     fn head_ref(&self, number: u64) -> String {
         format!("refs/merge-requests/{number}/head")
+    }
+
+    async fn recent_commits(&self, branch: &str) -> Result<Vec<CommitId>, ForgeError> {
+        let filter = format!("ref_name={}&first_parent=true&per_page={LOOK_BACK}", encoded(branch));
+        let commits: Vec<wire::ListedCommit> =
+            self.get(&self.project_path(&format!("/repository/commits?{filter}"))).await?;
+        Ok(commits.into_iter().map(|commit| commit.id).collect())
     }
 
     async fn safeguards(&self, branch: Option<&str>) -> Result<Safeguards, ForgeError> {

@@ -1,12 +1,16 @@
 //! JSON over HTTP, with the retries and the paging that all forges share.
 
+mod account;
+
 use std::time::{Duration, SystemTime};
 
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use account::Account;
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, ETAG, HeaderMap, HeaderValue, IF_NONE_MATCH};
 use reqwest::{Client, Method, StatusCode, Url};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tokio::time::sleep;
 use werkrevisor_core::internal::config::{BaseUrl, ForgeAccess};
 pub(crate) use werkrevisor_core::internal::text::percent_encoded as encoded;
 use werkrevisor_core::internal::text::{printable, shorten};
@@ -15,8 +19,6 @@ use werkrevisor_http as http;
 
 const MAX_ATTEMPTS: u32 = 4;
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
-/// A rate limit that lasts longer is left to the next run.
-const MAX_WAIT: Duration = Duration::from_secs(90);
 const TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_RESPONSE_BYTES: usize = 64 << 20;
 pub(crate) const MAX_PAGES: u32 = 400;
@@ -26,6 +28,7 @@ pub(crate) struct Api {
     client: Client,
     /// Without a slash at the end.
     base: String,
+    account: Account,
 }
 
 /// An `Authorization` header, and the token in it, which no message may repeat.
@@ -36,6 +39,7 @@ pub(crate) struct Credential {
 }
 
 /// A whole answer, of any status.
+#[derive(Clone)]
 pub(crate) struct Response {
     pub(crate) status: StatusCode,
     pub(crate) headers: HeaderMap,
@@ -59,7 +63,8 @@ impl Api {
             .iter()
             .filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?)));
         let client = http::client(&url, headers.collect()).map_err(ForgeError::Refused)?;
-        Ok(Self { client, base: base.trim_end_matches('/').to_owned() })
+        let base = base.trim_end_matches('/').to_owned();
+        Ok(Self { client, account: Account::at(&base, &access.name), base })
     }
 
     /// The body of a successful `GET`.
@@ -90,13 +95,8 @@ impl Api {
                 return Ok(all);
             }
             all.extend(items);
-            let is_last = match (response.header("link"), response.header("x-next-page")) {
-                (Some(links), _) => !links.contains("rel=\"next\""),
-                (None, Some(next)) => next.is_empty(),
-                (None, None) => {
-                    response.number("x-total-count").is_some_and(|total| all.len() as u64 >= total)
-                }
-            };
+            let has_all = response.number("x-total-count").is_some_and(|it| all.len() as u64 >= it);
+            let is_last = response.has_next_page().map_or(has_all, |has_next| !has_next);
             if is_last {
                 return Ok(all);
             }
@@ -118,23 +118,23 @@ impl Api {
         let mut attempt = 1;
         loop {
             let backoff = FIRST_BACKOFF * 2_u32.pow(attempt - 1);
-            let result = self.attempt(credential, &method, path, body, &call).await;
-            let wait = match &result {
-                Ok(response) => response.rate_limit_wait(backoff).or((response
-                    .status
-                    .is_server_error()
-                    && method != Method::POST)
-                    .then_some(backoff)),
-                Err((may_have_arrived, _)) => {
-                    (!may_have_arrived || method != Method::POST).then_some(backoff)
+            let is_last = attempt == MAX_ATTEMPTS;
+            let may_repeat =
+                |may_have_arrived: bool| !(is_last || (may_have_arrived && method == Method::POST));
+            self.account.resume().await?;
+            match self.attempt(credential, &method, path, body, &call).await {
+                Ok(response) => {
+                    match response.rate_limit_wait(backoff).map(|it| self.account.pause(it)) {
+                        Some(until) if is_last => return Err(ForgeError::RateLimited(until)),
+                        Some(_) => {}
+                        None if response.status.is_server_error() && may_repeat(true) => {
+                            sleep(backoff).await
+                        }
+                        None => return Ok(response),
+                    }
                 }
-            };
-            match wait.filter(|wait| attempt < MAX_ATTEMPTS && *wait <= MAX_WAIT) {
-                Some(wait) => tokio::time::sleep(wait).await,
-                None => {
-                    return result
-                        .map_err(|(_, cause)| ForgeError::Unavailable(format!("{call}: {cause}")));
-                }
+                Err((may_have_arrived, _)) if may_repeat(may_have_arrived) => sleep(backoff).await,
+                Err((_, cause)) => return Err(ForgeError::Unavailable(format!("{call}: {cause}"))),
             }
             attempt += 1;
         }
@@ -159,6 +159,11 @@ impl Api {
         if let Some(body) = body {
             request = request.header(CONTENT_TYPE, "application/json").body(body.to_string());
         }
+        let is_read = method == Method::GET;
+        let known = is_read.then(|| self.account.answer_to(path)).flatten();
+        if let Some(tag) = known.as_ref().and_then(|it| it.headers.get(ETAG)) {
+            request = request.header(IF_NONE_MATCH, tag);
+        }
         let mut response =
             request.header(AUTHORIZATION, authorization).send().await.map_err(failed)?;
         let too_large =
@@ -169,12 +174,18 @@ impl Api {
         if token.len() >= 16 && body.contains(token) {
             body = body.replace(token, "[REDACTED]");
         }
-        Ok(Response {
-            status: response.status(),
-            headers: response.headers().clone(),
-            body,
-            call: call.to_owned(),
-        })
+        let (status, headers) = (response.status(), response.headers().clone());
+        let response = match known {
+            Some(mut known) if status == StatusCode::NOT_MODIFIED => {
+                known.headers.extend(headers);
+                known
+            }
+            _ => Response { status, headers, body, call: call.to_owned() },
+        };
+        if is_read {
+            self.account.keep(path, &response);
+        }
+        Ok(response)
     }
 }
 
@@ -217,7 +228,7 @@ impl Response {
             self.status.as_u16(),
             said.map(|it| format!(": {it}")).unwrap_or_default()
         );
-        if self.status.is_server_error() || self.rate_limit_wait(Duration::ZERO).is_some() {
+        if self.status.is_server_error() {
             return ForgeError::Unavailable(format!("{text}; run again later"));
         }
         ForgeError::Refused(match self.status.as_u16() {
@@ -227,6 +238,11 @@ impl Response {
             404 => format!("{text}; check the address, and that the token may see the repository"),
             _ => text,
         })
+    }
+
+    fn has_next_page(&self) -> Option<bool> {
+        let by_link = self.header("link").map(|links| links.contains("rel=\"next\""));
+        by_link.or(self.header("x-next-page").map(|next| !next.is_empty()))
     }
 
     fn header(&self, name: &str) -> Option<&str> {

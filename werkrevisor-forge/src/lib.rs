@@ -4,6 +4,7 @@
 //! Calls to a forge need a Tokio runtime with its I/O and time drivers.
 
 mod address;
+mod checks;
 mod ci;
 mod connect;
 mod doctor;
@@ -12,6 +13,7 @@ mod gitea;
 mod github;
 mod gitlab;
 mod http;
+mod known;
 mod mirror;
 mod remote;
 mod store;

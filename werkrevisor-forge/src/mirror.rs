@@ -4,6 +4,7 @@
 
 mod fetching;
 mod keeping;
+mod merging;
 
 use std::fs::{DirBuilder, File};
 use std::io;
@@ -12,13 +13,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use fetching::{Writer, remove_stale_locks};
+use fetching::{Writer, remove_leftovers};
 use keeping::Use;
 pub use keeping::prune_mirrors;
-use werkrevisor_core::{Change, CommitId, Source};
-use werkrevisor_gate::forge::{ForgeError, Lifecycle, Mirror, PullRequest};
+use werkrevisor_core::{CommitId, RepoPath};
+use werkrevisor_gate::forge::{Compared, ForgeError, Lifecycle, Mirror, PullRequest, Reverted};
 
-use crate::git::{GitError, Repository};
+use crate::git::{Comparison, GitError, Repository};
 use crate::remote::{GitAccess, Remote};
 
 /// A forge's API may know a head a moment before its git does.
@@ -50,11 +51,8 @@ struct Job {
 
 #[async_trait]
 impl Mirror for GitMirror {
-    async fn change(
-        &self,
-        pull_request: &PullRequest,
-    ) -> Result<(Change, Arc<dyn Source>), ForgeError> {
-        let job = self.job(pull_request).await?;
+    async fn change(&self, pull_request: &PullRequest) -> Result<Compared, ForgeError> {
+        let job = self.job(pull_request)?;
         let mut waits = WAITS.into_iter();
         loop {
             let (job, access) = (job.clone(), self.remote.git_access().await?);
@@ -63,6 +61,48 @@ impl Mirror for GitMirror {
                 (result, _) => return result,
             }
         }
+    }
+
+    async fn conflicts(
+        &self,
+        tip: &CommitId,
+        head: &CommitId,
+    ) -> Result<Vec<RepoPath>, ForgeError> {
+        let (dir, sides) = (self.dir.clone(), [tip.clone(), head.clone()]);
+        self.read(move |_| {
+            Ok(merging::merge(&dir, &sides)?.map(|it| it.conflicts).unwrap_or_default())
+        })
+        .await
+    }
+
+    async fn clean_merge(&self, commit: &CommitId) -> Result<Option<[CommitId; 2]>, ForgeError> {
+        let (dir, commit) = (self.dir.clone(), commit.clone());
+        self.read(move |mirror| {
+            let (tree, parents) = mirror.tree_and_parents(&commit).map_err(refused)?;
+            let Ok(parents) = <[CommitId; 2]>::try_from(parents) else { return Ok(None) };
+            let merged = merging::merge(&dir, &parents)?;
+            Ok(merged
+                .is_some_and(|it| it.conflicts.is_empty() && it.tree == tree)
+                .then_some(parents))
+        })
+        .await
+    }
+
+    async fn history(&self, tip: &CommitId, last: usize) -> Result<Vec<CommitId>, ForgeError> {
+        let tip = tip.clone();
+        let commits =
+            self.read(move |mirror| mirror.history(Some(tip.as_str()), last).map_err(refused));
+        Ok(commits.await?.into_iter().map(|commit| commit.id).collect())
+    }
+
+    async fn reverted_by(
+        &self,
+        head: &CommitId,
+        tip: &CommitId,
+        last: usize,
+    ) -> Result<Option<Reverted>, ForgeError> {
+        let (head, tip) = (head.clone(), tip.clone());
+        self.read(move |mirror| mirror.reverted_by(&head, &tip, last).map_err(refused)).await
     }
 
     fn expect(&self, numbers: &[u64]) {
@@ -80,7 +120,21 @@ impl GitMirror {
         Self { remote, dir, expected: Mutex::default() }
     }
 
-    async fn job(&self, pull_request: &PullRequest) -> Result<Job, ForgeError> {
+    /// Asks about commits that were fetched before.
+    async fn read<T: Send + 'static>(
+        &self,
+        ask: impl FnOnce(&Repository) -> Result<T, ForgeError> + Send + 'static,
+    ) -> Result<T, ForgeError> {
+        let dir = self.dir.clone();
+        blocking(move || {
+            let _use = Use::of(&dir).map_err(unusable(&dir))?;
+            let pruned = || ForgeError::Unavailable("the mirror was just pruned; run again".into());
+            ask(&existing(&dir).ok_or_else(pruned)?)
+        })
+        .await
+    }
+
+    fn job(&self, pull_request: &PullRequest) -> Result<Job, ForgeError> {
         let PullRequest { number, head, base_branch, recorded_base, lifecycle, .. } = pull_request;
         let recorded_base =
             if *lifecycle != Lifecycle::Open { recorded_base.as_ref() } else { None };
@@ -91,10 +145,7 @@ impl GitMirror {
                 "the forge names a commit or a branch that git cannot have".into(),
             ));
         }
-        let base_tip = match &pull_request.base_tip {
-            Some(tip) => Some(tip.clone()),
-            None => self.remote.tip_of(base_branch).await,
-        };
+        let base_tip = pull_request.base_tip.clone();
         let [base_ref, head_ref] = refs_of(*number);
         Ok(Job {
             dir: self.dir.clone(),
@@ -124,12 +175,14 @@ impl GitMirror {
 }
 
 impl Job {
-    fn run(&self, access: &GitAccess) -> Result<(Change, Arc<dyn Source>), ForgeError> {
+    fn run(&self, access: &GitAccess) -> Result<Compared, ForgeError> {
         let in_use = Use::of(&self.dir).map_err(unusable(&self.dir))?;
         let (mirror, tip) = self.up_to_date().map_or_else(|| self.fetch(access), Ok)?;
-        let base = self.recorded_base.as_ref().unwrap_or(&tip);
-        match mirror.compare(Some(base.as_str()), Some(self.head.as_str())) {
-            Ok(comparison) => Ok((comparison.change, in_use.while_reading(comparison.source))),
+        let tip = self.recorded_base.clone().unwrap_or(tip);
+        match mirror.compare(Some(tip.as_str()), Some(self.head.as_str())) {
+            Ok(Comparison { change, source }) => {
+                Ok(Compared { change, source: in_use.while_reading(source), tip })
+            }
             Err(GitError::UnknownRevision { .. } | GitError::MissingObject { .. }) => {
                 Err(ForgeError::Unavailable(format!(
                     "the forge's git does not have the head {}; run again",
@@ -187,7 +240,7 @@ fn forget(dir: &Path, number: u64) -> Result<(), ForgeError> {
         mirror.remove_ref(&head_ref, None)
     };
     let dropped = match drop_refs() {
-        Err(_) if remove_stale_locks(dir) > 0 => drop_refs(),
+        Err(_) if remove_leftovers(dir) > 0 => drop_refs(),
         result => result,
     };
     dropped.map_err(refused)

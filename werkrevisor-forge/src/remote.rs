@@ -17,11 +17,8 @@ pub(crate) trait Remote: Forge {
         format!("refs/pull/{number}/head")
     }
 
-    /// The commit that `branch` is at now, where the pull request does not tell and the API does.
-    /// It only saves a fetch, so a failure is no error.
-    async fn tip_of(&self, _branch: &str) -> Option<CommitId> {
-        None
-    }
+    /// The latest commits of `branch`, newest first, for a caller without a mirror.
+    async fn recent_commits(&self, branch: &str) -> Result<Vec<CommitId>, ForgeError>;
 
     /// The bot's rights, and how `branch`, or else the default branch, is protected.
     async fn safeguards(&self, branch: Option<&str>) -> Result<Safeguards, ForgeError>;
@@ -43,6 +40,10 @@ pub(crate) struct Safeguards {
     pub(crate) only_bot_opens: Option<bool>,
     /// How to get to that on this forge, in one sentence.
     pub(crate) advice: &'static str,
+    /// The forge merges through a queue or train, which tests what the branch will become.
+    pub(crate) has_queue: bool,
+    /// A merge needs a head that contains the branch's tip.
+    pub(crate) tip_required: Option<bool>,
 }
 
 /// An address, and the two halves of the basic authentication for it.

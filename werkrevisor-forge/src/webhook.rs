@@ -73,21 +73,21 @@ pub struct Event {
     pub about: About,
     /// Whether the change itself may be new.
     pub trigger: Trigger,
-    /// Who set one of the gate's two statuses, if that is what it tells of.
-    gate_status_by: Option<Login>,
+    /// Who wrote the comment, review or status of the gate that it tells of. Never for a push or a merge.
+    written_by: Option<Login>,
 }
 
 impl Event {
     /// An event that no webhook brought.
     pub fn new(repository: impl Into<String>, about: About, trigger: Trigger) -> Self {
-        Self { delivery: None, repository: repository.into(), about, trigger, gate_status_by: None }
+        Self { delivery: None, repository: repository.into(), about, trigger, written_by: None }
     }
 
-    /// Whether it only tells of a status that the gate itself has set, and so needs no run.
+    /// Whether it only tells of what the gate itself has written, and so needs no run.
     ///
     /// Only the account can show that: any writer can set a status of the same name and text.
     pub fn is_echo_of(&self, bot: &Login) -> bool {
-        self.gate_status_by.as_ref() == Some(bot)
+        self.written_by.as_ref() == Some(bot)
     }
 }
 

@@ -70,3 +70,8 @@ impl From<ListedPull> for OpenPullRequest {
         }
     }
 }
+
+#[derive(Deserialize)]
+pub(crate) struct ListedCommit {
+    pub(crate) sha: CommitId,
+}

@@ -1,5 +1,8 @@
 //! Which votes count, and which holds they release.
 
+use werkrevisor_core::internal::config::GatePolicy;
+
+use crate::brake::RedBase;
 use crate::facts::Facts;
 use crate::forge::{Vote, VoteKind};
 use crate::state::{GateState, Hold};
@@ -39,7 +42,28 @@ pub(crate) fn on_the_dashboard<'a>(
     let counts = |it: &&DashboardApproval| {
         it.result == name || Some(&it.result) == state.carried_on_dashboard.as_ref()
     };
-    facts.host.approvals.iter().find(counts)
+    facts.host.approvals.iter().rfind(counts)
+}
+
+/// Whether an approver approved the state's result after the base went red.
+///
+/// Forges keep whole seconds. Within one, what counts is whether the gate saw the vote or the red first.
+pub(crate) fn is_approved_since(
+    red: &RedBase,
+    state: &GateState,
+    facts: &Facts,
+    policy: &GatePolicy,
+) -> bool {
+    let is_later = |vote: &&Vote| match (vote.at.zip(red.since), &state.votes_before_red) {
+        (Some((given, failed)), _) if given != failed => given > failed,
+        (_, Some((since, earlier))) => *since == red.since && !earlier.contains(&vote.id),
+        (_, None) => false,
+    };
+    after_the_result(state, facts)
+        .into_iter()
+        .filter(is_later)
+        .any(|it| facts.is_approver(&it.by, policy))
+        || on_the_dashboard(state, facts).zip(red.since).is_some_and(|(it, since)| it.at > since)
 }
 
 /// The approvals that would count if they had been given for the state's result.

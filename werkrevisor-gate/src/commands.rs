@@ -63,7 +63,7 @@ fn carry_out(
     facts: &Facts,
 ) -> Result<Command, Refusal> {
     match &command {
-        Command::Review => state.review_requested = true,
+        Command::Review => state.request_review(&facts.pull_request.head),
         _ if facts.is_involved(by) => return Err(Refusal::Involved),
         Command::Dismiss { finding, .. } => {
             state
@@ -76,7 +76,7 @@ fn carry_out(
         Command::Lift { .. } => {
             // Only what the approver can have seen: a lift never covers a later push's RED.
             let shown = match freshness::check(state, facts) {
-                Ok(_) | Err(Stale::NewConfig) => state.result.as_ref(),
+                Ok(_) | Err(Stale::NewConfig | Stale::NewBaseColour) => state.result.as_ref(),
                 Err(_) => None,
             };
             let result = shown
@@ -88,8 +88,14 @@ fn carry_out(
                 reasons: result.blocking.clone(),
             };
             state.lifts.push(lift);
-            state.review_requested = true;
+            state.request_review(&facts.pull_request.head);
         }
+    }
+    // Any command asks for another try.
+    state.refusals = None;
+    state.update.take_if(|it| it.from == facts.pull_request.head);
+    if let Some(stay) = state.queued.as_mut().filter(|it| it.has_joined) {
+        (stay.has_joined, stay.removals) = (false, stay.removals + 1);
     }
     Ok(command)
 }

@@ -74,6 +74,10 @@ fn holds(state: &GateState, evaluation: &Evaluation<'_>, facts: &Facts) -> Optio
     let reported = |id: &str| {
         evaluation.result.is_some_and(|result| result.review.findings.iter().any(|it| it.id == id))
     };
+    let is_said = |title: &str| {
+        let mut reasons = evaluation.result.iter().flat_map(|result| &result.review.reasons);
+        reasons.any(|it| it.message.starts_with(title.trim_end_matches('…')))
+    };
     let findings = state
         .holds
         .iter()
@@ -84,7 +88,7 @@ fn holds(state: &GateState, evaluation: &Evaluation<'_>, facts: &Facts) -> Optio
             .as_ref()
             .map(|path| format!(" in {}", code_span(path.as_str())))
             .unwrap_or_default();
-        let when = if reported(&hold.id) { "the" } else { "an earlier" };
+        let when = if reported(&hold.id) || is_said(&hold.title) { "the" } else { "an earlier" };
         format!("- {when} finding {}{place}: {}", code_span(&hold.id), inert_markdown(&hold.title))
     });
     let others = [

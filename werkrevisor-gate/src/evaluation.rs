@@ -4,9 +4,10 @@ use werkrevisor_core::internal::config::{GatePolicy, Login};
 use werkrevisor_core::{ModelReview, Review, Verdict};
 
 use crate::facts::Facts;
-use crate::forge::{CommitStatus, Context, Lifecycle, StatusState, VoteKind};
+use crate::forge::{Lifecycle, StatusState};
+use crate::merging::{Conditions, awaited_check};
 use crate::next_step::{Audience, GateBlocker, Manual, MergeBlocker, NextStep, Why};
-use crate::state::{Decided, Decision, GateState, ReviewResult, Reviewers, Statuses};
+use crate::state::{Decided, Decision, GateState, ReviewResult, Reviewers, Statuses, Write};
 use crate::statuses::{share, statuses};
 use crate::{approvals, freshness};
 
@@ -26,6 +27,8 @@ pub(crate) struct Evaluation<'a> {
     pub(crate) gate_blocker: Option<GateBlocker>,
     /// Whether the bot would approve, were that switched on.
     pub(crate) earns_approval: bool,
+    /// Whether the bot merges it, once nothing is in the way.
+    pub(crate) is_to_be_merged: bool,
     /// Why it would not merge, were that switched on.
     pub(crate) merge_blocker: Option<MergeBlocker>,
     pub(crate) own: Statuses,
@@ -77,13 +80,17 @@ impl<'a> Evaluation<'a> {
                 .or(awaited
                     .map(|entry| GateBlocker::RequiredReviewers(facts.uninvolved(&entry.users))));
 
+        let gate_blocker = gate_blocker
+            .or_else(|| empty_pipeline(facts, policy))
+            .or_else(|| state.refusal(Write::Status).map(GateBlocker::StatusRefused));
+
         let own = statuses(review, gate_blocker.as_ref(), approved_by.as_ref(), facts);
         let (shared, worst) = share(&own, facts);
         let gate_blocker = gate_blocker
             .or((shared.gate.state != StatusState::Success).then_some(GateBlocker::Sibling(worst)));
 
         let not_on_its_own = match (result, &approved_by) {
-            (Some(result), None) => not_on_its_own(result, facts, policy),
+            (Some(result), None) => not_on_its_own(result, state, facts, policy),
             _ => None,
         };
         let is_own = facts.pull_request.author == facts.pull_request.bot;
@@ -99,10 +106,16 @@ impl<'a> Evaluation<'a> {
                     .is_some_and(|entry| entry.users.contains(user) || takes_an_approver(entry)),
                 _ => wants_approval,
             });
+        let is_approved = approved_by.is_some() || (policy.approve && earns_approval);
+        let is_to_be_merged = policy.merge
+            && is_approved
+            && gate_blocker.is_none()
+            && out_of_scope(facts, policy).is_none();
+        let conditions = Conditions { state, facts, policy, is_for_real: is_to_be_merged };
         let merge_blocker = not_on_its_own
             .or_else(|| out_of_scope(facts, policy))
             .map(MergeBlocker::Manual)
-            .or_else(|| in_the_way(facts, policy));
+            .or_else(|| conditions.first_unmet().err());
         let approvals = on_the_record(given, result, state, facts);
         Self {
             result,
@@ -113,6 +126,7 @@ impl<'a> Evaluation<'a> {
             dashboard_approver,
             gate_blocker,
             earns_approval,
+            is_to_be_merged,
             merge_blocker,
             own,
             shared,
@@ -125,7 +139,7 @@ impl<'a> Evaluation<'a> {
             (Lifecycle::Closed, ..) => Why::Closed,
             (_, Some(blocker), _) => Why::GateClosed(blocker.clone()),
             (_, _, Some(blocker)) => Why::NotMerging(blocker.clone()),
-            _ if self.merges(policy) => Why::Merging,
+            _ if self.merges() => Why::Merging,
             _ if policy.merge => Why::ApprovingIsOff,
             _ => Why::MergingIsOff,
         };
@@ -141,9 +155,8 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Whether the bot merges now.
-    pub(crate) fn merges(&self, policy: &GatePolicy) -> bool {
-        let is_approved = self.approved_by.is_some() || (policy.approve && self.earns_approval);
-        policy.merge && is_approved && self.gate_blocker.is_none() && self.merge_blocker.is_none()
+    pub(crate) fn merges(&self) -> bool {
+        self.is_to_be_merged && self.merge_blocker.is_none()
     }
 }
 
@@ -166,17 +179,27 @@ fn on_the_record(
 
 fn out_of_scope(facts: &Facts, policy: &GatePolicy) -> Option<Manual> {
     let pull_request = &facts.pull_request;
-    let branches =
-        policy.branches.as_deref().unwrap_or(std::slice::from_ref(&pull_request.default_branch));
     // Without `authors` nothing can be switched on, and the comment tells what would happen.
     if policy.authors.as_ref().is_some_and(|authors| !authors.contains(&pull_request.author)) {
         Some(Manual::OtherAuthor)
     } else {
-        (!branches.contains(&pull_request.base_branch)).then_some(Manual::OtherBranch)
+        (!facts.is_guarded(&pull_request.base_branch, policy)).then_some(Manual::OtherBranch)
     }
 }
 
-fn not_on_its_own(result: &ReviewResult, facts: &Facts, policy: &GatePolicy) -> Option<Manual> {
+fn empty_pipeline(facts: &Facts, policy: &GatePolicy) -> Option<GateBlocker> {
+    let awaited = awaited_check(facts, policy).cloned();
+    let has_none = policy.required_checks.is_none() && facts.foreign_checks().next().is_none();
+    (facts.pull_request.has_empty_pipeline && (awaited.is_some() || has_none))
+        .then_some(GateBlocker::EmptyPipeline(awaited))
+}
+
+fn not_on_its_own(
+    result: &ReviewResult,
+    state: &GateState,
+    facts: &Facts,
+    policy: &GatePolicy,
+) -> Option<Manual> {
     let pull_request = &facts.pull_request;
     let is_trusted = |user: &&Login| {
         policy.authors.as_ref().is_none_or(|it| it.contains(user))
@@ -188,57 +211,15 @@ fn not_on_its_own(result: &ReviewResult, facts: &Facts, policy: &GatePolicy) -> 
         Some(Manual::NoModelReviewed)
     } else {
         let was_idle = facts.host.idle_head.as_ref() == Some(&pull_request.head);
-        let stranger = || pull_request.pushers.iter().find(|user| !is_trusted(user));
+        let stranger = || {
+            state
+                .foreign_pushes(pull_request)
+                .into_iter()
+                .map(|it| &it.by)
+                .find(|user| !is_trusted(user))
+        };
         out_of_scope(facts, policy)
             .or_else(|| stranger().cloned().map(Manual::OtherPusher))
             .or(was_idle.then_some(Manual::IdleHead))
     }
-}
-
-fn in_the_way(facts: &Facts, policy: &GatePolicy) -> Option<MergeBlocker> {
-    let pull_request = &facts.pull_request;
-    // A job must wait neither for itself nor for an earlier run of itself.
-    let is_own = |name: &str| {
-        let is_job = |job: &String| {
-            name.strip_prefix(job.as_str())
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(" ("))
-        };
-        [Context::Gate, Context::Assessment].iter().any(|it| it.as_str().eq_ignore_ascii_case(name))
-            || facts.own_checks.iter().any(is_job)
-    };
-    let has_passed = |name: &str| {
-        let mut named = pull_request
-            .checks
-            .iter()
-            .filter(|check| check.name.eq_ignore_ascii_case(name))
-            .peekable();
-        named.peek().is_some() && named.all(|check| check.state == StatusState::Success)
-    };
-    let has_failed =
-        |check: &&CommitStatus| check.state >= StatusState::Error && !is_own(&check.name);
-    let is_hold =
-        |label: &&String| policy.hold_labels.iter().any(|hold| hold.eq_ignore_ascii_case(label));
-    let mut required = policy.required_checks.iter().flatten();
-    [
-        approvals::latest_votes(facts, VoteKind::ChangesRequested)
-            .next()
-            .map(|vote| MergeBlocker::ChangesRequested(vote.by.clone())),
-        pull_request.labels.iter().find(is_hold).cloned().map(MergeBlocker::HoldLabel),
-        pull_request
-            .checks
-            .iter()
-            .find(has_failed)
-            .map(|check| MergeBlocker::CheckFailed(check.name.clone())),
-        required
-            .find(|name| !is_own(name) && !has_passed(name))
-            .cloned()
-            .map(MergeBlocker::CheckAwaited),
-        facts.is_stopped(policy).then_some(MergeBlocker::Stopped),
-        (facts.merges_in_the_last_hour >= policy.max_merges_per_hour)
-            .then_some(MergeBlocker::HourlyLimit),
-        facts.merge_refusal.clone().map(MergeBlocker::Refused),
-    ]
-    .into_iter()
-    .flatten()
-    .next()
 }

@@ -15,6 +15,8 @@ pub(crate) enum Stale {
     NotFetched,
     NewMergeBase,
     NewConfig,
+    /// The base has turned red or green, which decides what an exact revert is excused from.
+    NewBaseColour,
     /// A review that replaces it is about to begin.
     BeingReplaced,
 }
@@ -37,6 +39,7 @@ pub(crate) fn check<'a>(state: &'a GateState, facts: &Facts) -> Result<&'a Revie
         None => Err(Stale::NotFetched),
         Some(now) if now.revision != result.revision => Err(Stale::NewMergeBase),
         Some(now) if now.config != result.config => Err(Stale::NewConfig),
+        Some(now) if now.is_rescue != result.is_rescue => Err(Stale::NewBaseColour),
         Some(_) if facts.is_reviewing => Err(Stale::BeingReplaced),
         Some(_) => Ok(result),
     }

@@ -7,6 +7,7 @@
 //! It is a part of werkrevisor's two programs, and no API.
 
 mod approvals;
+mod brake;
 mod commands;
 mod comment;
 mod evaluation;
@@ -14,6 +15,7 @@ mod facts;
 pub mod forge;
 mod freshness;
 mod markers;
+mod merging;
 mod next_step;
 mod plan;
 mod recording;
@@ -25,10 +27,13 @@ mod store;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod waiting;
 
+pub use brake::{LOOK_BACK, is_same_check};
 pub use next_step::{Actor, NextStep};
 pub use revert::PatchHash;
 pub use run::{Gate, GateError, GateRun, Trigger};
 pub use state::{Decided, Decision, GateState};
 pub use store::{DashboardApproval, GateStore, HostDecisions, StoreError};
 pub use summary::{Stage, Summary};
+pub use waiting::Wake;

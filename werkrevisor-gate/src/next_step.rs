@@ -4,9 +4,12 @@
 
 use std::fmt;
 
-use werkrevisor_core::Verdict;
+use jiff::Timestamp;
 use werkrevisor_core::internal::config::Login;
 use werkrevisor_core::internal::render::{code_span, inert_markdown};
+use werkrevisor_core::{CommitId, RepoPath, Verdict};
+
+const MAX_NAMED_PATHS: usize = 5;
 
 /// Who acts next on a pull request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +73,10 @@ pub(crate) enum GateBlocker {
     RequiredReviewers(Vec<Login>),
     /// Another pull request with this head has a worse result.
     Sibling(u64),
+    /// The forge does not let the bot set its statuses, for this cause.
+    StatusRefused(String),
+    /// The head's pipeline has no job, such as this required one. The gate's statuses would let it pass.
+    EmptyPipeline(Option<String>),
 }
 
 /// Why the bot does not merge through an open gate.
@@ -78,12 +85,51 @@ pub(crate) enum MergeBlocker {
     Manual(Manual),
     ChangesRequested(Login),
     HoldLabel(String),
+    /// With the base, in these paths.
+    Conflict(Vec<RepoPath>),
     CheckFailed(String),
     CheckAwaited(String),
+    /// It is in the forge's merge queue.
+    Queued,
+    /// Someone else took it out of there.
+    Dequeued,
+    Refused(String),
+    RedBase {
+        check: String,
+        commit: CommitId,
+    },
+    /// The forge does not update it, for this cause.
+    NotUpdated(String),
+    /// The forge is about to update it.
+    Updating,
+    /// It needs an update, and a lower number comes first.
+    InLine,
     /// By the host's switch.
     Stopped,
-    HourlyLimit,
-    Refused(String),
+    /// Another run is merging.
+    Locked,
+    /// Until this time.
+    HourlyLimit(Timestamp),
+    /// It is due for its update.
+    Behind,
+    /// The forge has not decided yet.
+    Busy,
+    /// This has to be looked up first.
+    Unknown(Lookup),
+}
+
+/// A fact that is only looked up when a merge depends on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Lookup {
+    Base,
+    Conflicts,
+    UpdatedWith,
+    Queue,
+    BaseResults,
+    Revert,
+    Line,
+    Lock,
+    Limit,
 }
 
 /// Why the bot leaves a pull request to a human, although the gate is open.
@@ -109,11 +155,13 @@ impl GateBlocker {
             Self::Colour(_) | Self::Restricted => "waiting for an approver",
             Self::Held => "held until an approver has looked",
             Self::RequiredReviewers(_) => "waiting for a required reviewer",
+            Self::StatusRefused(_) => "the bot may not set this status",
+            Self::EmptyPipeline(_) => "waiting for a pipeline that has a job",
         }
     }
 
     fn step(&self, who: &str) -> (Actor, String) {
-        use Actor::{Approver, Author, Bot, Maintainer};
+        use Actor::{Approver, Author, Bot, Ci, Maintainer};
         match self {
             Self::Draft => (Author, "the author marks this as ready.".into()),
             Self::Unreviewed => (Bot, "wait for the review. If none is running, an approver starts one with `/werkrevisor review`.".into()),
@@ -127,6 +175,9 @@ impl GateBlocker {
             Self::RequiredReviewers(users) if users.is_empty() => (Approver, format!("{who} approves in place of the required reviewers, who opened or pushed to this.")),
             Self::RequiredReviewers(users) => (Approver, format!("{} approves, as required for the changed paths.", one_of(users))),
             Self::Sibling(number) => (Maintainer, format!("pull request {number} has the same head and so the same statuses; clear or close it.")),
+            Self::StatusRefused(cause) => (Maintainer, format!("a maintainer lets the bot set statuses on this head, and comments `/werkrevisor review`. Until then it neither approves nor merges: {}", inert_markdown(cause))),
+            Self::EmptyPipeline(Some(check)) => (Ci, format!("wait for the check {} to pass. The pipeline has no job so far; if it was skipped, the author starts one.", code_span(check))),
+            Self::EmptyPipeline(None) => (Author, "the author starts a pipeline, since this one has no job. If there is no CI, set `[gate] required_checks = []`.".into()),
         }
     }
 }
@@ -149,8 +200,21 @@ impl MergeBlocker {
             Self::CheckFailed(check) => (Author, format!("the author mends the failed check {}.", code_span(check))),
             Self::CheckAwaited(check) => (Ci, format!("wait for the check {} to pass.", code_span(check))),
             Self::Stopped => (Bot, "wait until the host lets the bot merge again.".into()),
-            Self::HourlyLimit => (Bot, "the bot has reached its merges per hour. Run the gate again later, or merge by hand.".into()),
+            Self::HourlyLimit(_) => (Bot, "the bot has reached its merges per hour. Run the gate again later, or merge by hand.".into()),
             Self::Refused(cause) => (Maintainer, format!("a maintainer looks why the forge refused the merge: {}", inert_markdown(cause))),
+            Self::Conflict(paths) => {
+                let named = Vec::from_iter(paths.iter().take(MAX_NAMED_PATHS).map(|it| code_span(it.as_str())));
+                let more = if paths.len() > MAX_NAMED_PATHS { " and more" } else { "" };
+                (Author, format!("the author resolves the conflict with the base branch in {}{more}.", named.join(", ")))
+            }
+            Self::RedBase { check, commit } => (Maintainer, format!("a maintainer mends the base branch, where the check {} failed on {}. Merging then resumes by itself. Until then a head merges only if it contains the base's tip, and passed that check, is an exact revert or is approved anew.", code_span(check), code_span(commit.short()))),
+            Self::Queued => (Bot, "wait for the forge's merge queue.".into()),
+            Self::Dequeued => (Maintainer, "a maintainer looks why this was taken out of the merge queue. The bot puts it back after a new commit or `/werkrevisor review`.".into()),
+            Self::NotUpdated(cause) => (Author, format!("the author updates this with the base branch. The forge did not: {}", inert_markdown(cause))),
+            Self::InLine => (Bot, "wait. This is in line to be updated with the base branch, after lower numbers.".into()),
+            Self::Behind if !audience.bot_merges => (Author, "the author updates this with the base branch.".into()),
+            Self::Behind | Self::Updating => (Bot, "wait. The bot updates this with the base branch, and merges it once its checks pass.".into()),
+            Self::Locked | Self::Busy | Self::Unknown(_) => (Bot, "nothing. The bot merges this as soon as the forge is ready.".into()),
         }
     }
 }

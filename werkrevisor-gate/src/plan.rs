@@ -6,8 +6,9 @@ use werkrevisor_core::internal::config::{GatePolicy, Login};
 use crate::evaluation::Evaluation;
 use crate::facts::Facts;
 use crate::forge::{Action, Context, Lifecycle, Status, StatusState, VoteKind};
-use crate::next_step::{GateBlocker, NextStep};
-use crate::state::GateState;
+use crate::merging::awaited_check;
+use crate::next_step::{GateBlocker, MergeBlocker, NextStep};
+use crate::state::{GateState, Update, Write};
 use crate::{approvals, comment, markers};
 
 /// The strictest forge takes 65,536 characters.
@@ -49,6 +50,8 @@ pub(crate) fn plan(
 
     next.statuses = evaluation.review.map(|_| evaluation.own.clone());
     next.approvals.clone_from(&evaluation.approvals);
+    next.note_lookups(facts);
+    let last = last_action(&mut next, &evaluation, facts, policy);
     let (early, requests) = review_requests(&mut next, &evaluation, facts, policy);
     let approves = policy.approve && evaluation.earns_approval;
     let own_approvals = pull_request
@@ -62,7 +65,15 @@ pub(crate) fn plan(
     let (opening, closing) =
         if evaluation.gate_blocker.is_none() { (gate, Vec::new()) } else { (Vec::new(), gate) };
 
-    let mut actions = closing;
+    let may_stay = evaluation.is_to_be_merged
+        && matches!(
+            evaluation.merge_blocker,
+            Some(MergeBlocker::Queued | MergeBlocker::CheckAwaited(_) | MergeBlocker::Unknown(_))
+        );
+    let leaves = facts.lookups.queue.is_some_and(|queue| queue.is_in) && !may_stay;
+
+    let mut actions = Vec::from_iter(leaves.then_some(Action::LeaveQueue));
+    actions.extend(closing);
     actions.extend(stale.iter().map(|vote| Action::WithdrawApproval(vote.id)));
     actions.extend(comment_actions(&mut next, &early, facts, policy, attachment));
     actions.extend(
@@ -85,11 +96,36 @@ pub(crate) fn plan(
         (approves && kept.is_empty() && !facts.is_stopped(policy)).then_some(Action::Approve),
     );
     actions.extend(opening);
-    actions.extend(
-        (evaluation.merges(policy) && facts.merge_group.is_none())
-            .then_some(Action::Merge(policy.merge_method)),
-    );
+    actions.extend(last);
+    actions.retain(|action| Write::of(action).and_then(|write| state.refusal(write)).is_none());
     Plan { state: next, actions, next_step: evaluation.next_step(facts, policy) }
+}
+
+/// The merge, or the update that it takes.
+fn last_action(
+    next: &mut GateState,
+    evaluation: &Evaluation<'_>,
+    facts: &Facts,
+    policy: &GatePolicy,
+) -> Option<Action> {
+    if !evaluation.is_to_be_merged || facts.merge_group.is_some() {
+        return None;
+    }
+    match evaluation.merge_blocker {
+        None => Some(Action::Merge(policy.merge_method)),
+        Some(MergeBlocker::Behind) => {
+            // A base that keeps moving must not keep a head first whose checks never end.
+            let from = &facts.pull_request.head;
+            let goes_on = |it: &&Update| {
+                it.is_in_time(facts.now, policy)
+                    && (it.from == *from || awaited_check(facts, policy).is_some())
+            };
+            let since = next.update.as_ref().filter(goes_on).map_or(facts.now, |it| it.since);
+            next.update = Some(Update { from: from.clone(), since, is_accepted: false, to: None });
+            Some(Action::Update)
+        }
+        Some(_) => None,
+    }
 }
 
 /// Sets the status unless the bot's own, with this text, is the latest. Any writer can overwrite it.
@@ -125,7 +161,7 @@ fn review_requests<'a>(
     policy: &GatePolicy,
 ) -> (Vec<&'a Login>, Vec<Action>) {
     let is_ready = !matches!(evaluation.gate_blocker, Some(GateBlocker::Draft | GateBlocker::Red))
-        && !evaluation.merges(policy);
+        && !evaluation.merges();
     let (true, Some(result)) = (is_ready, evaluation.result) else { return Default::default() };
     let is_awaited = |user: &Login| match &evaluation.gate_blocker {
         Some(GateBlocker::Colour(_) | GateBlocker::Restricted | GateBlocker::Held) => {

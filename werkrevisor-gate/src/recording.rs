@@ -1,11 +1,14 @@
 //! How the state takes in what happens: commands, votes and new reviews.
 
 use werkrevisor_core::internal::config::GatePolicy;
-use werkrevisor_core::{Recommendation, Source, Verdict};
+use werkrevisor_core::internal::text;
+use werkrevisor_core::{Change, Review, Source, Verdict};
 
 use crate::facts::Facts;
 use crate::forge::{Lifecycle, PullRequest};
-use crate::state::{GateState, Hold, ReviewResult, Reviewed, Revision, holding_findings};
+use crate::state::{
+    GateState, Hold, Queued, Refusals, ReviewResult, Reviewed, Revision, Write, holding_findings,
+};
 use crate::{approvals, commands, markers};
 
 const MAX_HOLDS: usize = 100;
@@ -23,13 +26,56 @@ impl GateState {
             return;
         }
         self.notice_retarget(pull_request);
+        if self.review_requested
+            && *self.requested_head.get_or_insert_with(|| pull_request.head.clone())
+                != pull_request.head
+        {
+            self.review_requested = false;
+        }
         commands::handle_new(self, facts, policy);
+        self.forget_refusals(facts, policy);
         if let Some(result) = &mut self.result
             && result.earlier_votes.is_none()
             && result.revision.base_branch == pull_request.base_branch
             && markers::shows(pull_request, result)
         {
             result.earlier_votes = Some(pull_request.votes.iter().map(|vote| vote.id).collect());
+        }
+    }
+
+    /// Remembers that the forge refused. `cause` has passed the redactor.
+    pub(crate) fn refuse(&mut self, write: Write, cause: &str, facts: &Facts, policy: &GatePolicy) {
+        let anew = || Refusals {
+            head: facts.pull_request.head.clone(),
+            facts: refusal_digest(facts, policy),
+            at: facts.now,
+            causes: Default::default(),
+        };
+        self.refusals.get_or_insert_with(anew).add(write, cause);
+    }
+
+    pub(crate) fn forget_refusals(&mut self, facts: &Facts, policy: &GatePolicy) {
+        self.refusals.take_if(|it| {
+            let are_known = facts.lookups.base.is_some();
+            it.head != facts.pull_request.head
+                || facts.now >= it.end()
+                || (are_known && it.facts != refusal_digest(facts, policy))
+        });
+    }
+
+    /// Notes what was looked up, as far as a later run needs it.
+    pub(crate) fn note_lookups(&mut self, facts: &Facts) {
+        let PullRequest { head, votes, .. } = &facts.pull_request;
+        if let Some(queue) = facts.lookups.queue
+            && (queue.is_in || self.was_dequeued(head, queue))
+        {
+            let removals = queue.removals.saturating_sub(u32::from(!queue.is_in));
+            self.queued = Some(Queued { head: head.clone(), has_joined: true, removals });
+        }
+        if let Some(Some(red)) = facts.lookups.base.as_ref().and_then(|base| base.red.as_ref())
+            && self.votes_before_red.as_ref().is_none_or(|(since, _)| *since != red.since)
+        {
+            self.votes_before_red = Some((red.since, votes.iter().map(|vote| vote.id).collect()));
         }
     }
 
@@ -79,16 +125,47 @@ impl GateState {
             self.lost = false;
         }
 
-        let Reviewed { revision, review, change, .. } = &reviewed;
+        let Reviewed { revision, review, change, is_kept, .. } = &reviewed;
         self.spent = self.spent + review.usage.cost_usd;
+        let is_updated = self.update_to(&revision.head).is_some();
+        // An update may change the context of the edits, and is the same patch all the same.
+        if let Some(old) =
+            self.result.as_mut().filter(|old| is_updated && old.revision.head != revision.head)
+        {
+            let of_lifts = self.lifts.iter_mut().map(|lift| &mut lift.revision);
+            for earlier in of_lifts.chain(&mut self.changes_required) {
+                earlier.clone_from(revision);
+            }
+            old.revision = revision.clone();
+            self.holds.iter_mut().for_each(|hold| hold.follow(change));
+        }
+        self.update.take_if(|it| !is_updated && it.from != revision.head);
         self.lifts.retain(|lift| lift.revision.has_patch_of(revision));
         self.changes_required
             .take_if(|held| held.head != revision.head && !held.makes_the_edits_of(revision));
-        if review.recommendation == Some(Recommendation::ChangesRequired) {
-            self.changes_required = Some(revision.clone());
-        }
-        let found: Vec<_> =
-            holding_findings(review).map(|finding| Hold::new(finding, change, source)).collect();
+        // The line numbers of kept findings are those of the head before.
+        let found =
+            if *is_kept { self.holds.clone() } else { self.renew_holds(review, change, source) };
+
+        let new = ReviewResult::new(reviewed, self.result.as_ref(), &found, policy);
+        let carries_over = self.result.as_ref().is_some_and(|old| {
+            old.revision.has_patch_of(&new.revision) && new.concerns.is_subset(&old.concerns)
+        });
+        (self.carried, self.carried_on_dashboard) = if carries_over {
+            (votes.iter().map(|vote| vote.id).collect(), on_dashboard)
+        } else {
+            Default::default()
+        };
+        self.approvals.clear();
+        self.result = Some(new);
+        self.review_requested = false;
+    }
+
+    /// Adds the holds of `review` and returns them. Those whose code has changed go to sleep.
+    fn renew_holds(&mut self, review: &Review, change: &Change, source: &dyn Source) -> Vec<Hold> {
+        let mut found =
+            Vec::from_iter(holding_findings(review).map(|it| Hold::new(it, change, source)));
+        found.extend(Hold::of_opinions(review, change));
         for hold in &mut self.holds {
             hold.dormant = !hold.applies_to(change, source);
         }
@@ -104,17 +181,17 @@ impl GateState {
         }
         self.lost |= self.holds.len() > MAX_HOLDS;
         self.holds.truncate(MAX_HOLDS);
-
-        let new = ReviewResult::new(reviewed, self.result.as_ref(), &found, policy);
-        let carries_over = self.result.as_ref().is_some_and(|old| {
-            old.revision.has_patch_of(&new.revision) && new.concerns.is_subset(&old.concerns)
-        });
-        (self.carried, self.carried_on_dashboard) = if carries_over {
-            (votes.iter().map(|vote| vote.id).collect(), on_dashboard)
-        } else {
-            Default::default()
-        };
-        self.approvals.clear();
-        self.result = Some(new);
+        found
     }
+}
+
+/// The digest of all that may change a forge's mind, apart from the head and the bot's own writes.
+fn refusal_digest(facts: &Facts, policy: &GatePolicy) -> String {
+    let PullRequest { base_branch, votes, bot, .. } = &facts.pull_request;
+    let tip = facts.lookups.base.as_ref().map(|base| &base.tip);
+    let votes = Vec::from_iter(votes.iter().filter(|vote| vote.by != *bot).map(|vote| vote.id));
+    let checks = Vec::from_iter(facts.foreign_checks().map(|check| (&check.name, check.state)));
+    let config = facts.fetched.as_ref().map(|it| &it.config);
+    let all = serde_json::to_string(&(base_branch, tip, votes, checks, config, policy));
+    format!("{:.16}", text::digest(&[&all.unwrap_or_default()]))
 }

@@ -12,6 +12,7 @@ use crate::forge::{Action, Forge, ForgeError, Mirror};
 use crate::next_step::NextStep;
 use crate::store::{GateStore, StoreError};
 use crate::summary::Summary;
+use crate::waiting::Wake;
 
 /// Why the gate runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,7 +20,7 @@ pub enum Trigger {
     /// The change may be new: it is reviewed unless it has a complete result.
     #[default]
     Change,
-    /// A vote, a comment or a check: only a command leads to a review.
+    /// A vote, a comment or a check: only a command leads to a paid review.
     Event,
 }
 
@@ -45,7 +46,7 @@ pub struct Gate<'a> {
 /// What a run did.
 #[derive(Debug, Default)]
 pub struct GateRun {
-    /// The review of the head: a new one, the remembered one, or else one by the rules alone.
+    /// The review of the head: a new one, the remembered one, or else what the rules say, never as GREEN.
     pub review: Option<Review>,
     /// Whether the review was made in this run, and so belongs into the usage records.
     pub is_new: bool,
@@ -57,6 +58,10 @@ pub struct GateRun {
     pub next_step: Option<NextStep>,
     /// Where the pull request stands, unless the run failed before that was known.
     pub summary: Option<Summary>,
+    /// The base branch in whose line it is.
+    pub line: Option<String>,
+    /// What the next run should wait for, beside events.
+    pub wake: Option<Wake>,
     /// What stopped the run. The next one completes the work.
     pub failure: Option<GateError>,
 }

@@ -3,8 +3,10 @@
 mod abandoned;
 mod decisions;
 mod hold;
+mod refusals;
 mod result;
 mod revision;
+mod update;
 
 use std::collections::BTreeSet;
 
@@ -12,15 +14,18 @@ pub(crate) use abandoned::Abandoned;
 pub(crate) use decisions::{Command, Handled, Refusal};
 pub use decisions::{Decided, Decision};
 pub(crate) use hold::Hold;
+use jiff::{SignedDuration, Timestamp};
+pub(crate) use refusals::{Refusals, Write};
 pub(crate) use result::{
     InlineFinding, ReviewResult, Reviewed, Reviewers, config_digest, holding_findings, is_unheld,
 };
 pub(crate) use revision::Revision;
 use serde::{Deserialize, Serialize};
+pub(crate) use update::Update;
 use werkrevisor_core::internal::config::Login;
 use werkrevisor_core::{CommitId, Review, Usd};
 
-use crate::forge::{CommentId, Lifecycle, PullRequest, Status, VoteId};
+use crate::forge::{CommentId, Lifecycle, PullRequest, Push, Queue, Status, VoteId};
 
 /// What the gate remembers of one pull request. A store keeps it as JSON, to which fields are only added.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -40,13 +45,15 @@ pub struct GateState {
     pub(crate) merging: Option<CommitId>,
     pub(crate) abandoned: Option<Abandoned>,
     pub(crate) holds: Vec<Hold>,
-    /// The patch that the model wants changed.
+    /// The patch that the model wants changed, in a state from before that became a hold.
     pub(crate) changes_required: Option<Revision>,
     /// Whether holds may be missing, because an earlier state is gone. That is a hold itself.
     pub(crate) lost: bool,
     pub(crate) lifts: Vec<Lift>,
     /// Whether a command asks for a review that has not been made yet.
     pub(crate) review_requested: bool,
+    /// The head that it asks for.
+    pub(crate) requested_head: Option<CommitId>,
     /// The latest commands.
     pub(crate) log: Vec<Handled>,
     /// The latest comment with a command that was handled.
@@ -57,6 +64,29 @@ pub struct GateState {
     /// What the statuses would be if no other pull request had this head.
     pub(crate) statuses: Option<Statuses>,
     pub(crate) spent: Usd,
+    pub(crate) refusals: Option<Refusals>,
+    /// The latest update, until another head than its own is reviewed.
+    pub(crate) update: Option<Update>,
+    /// The heads that the bot's updates have made.
+    pub(crate) own_heads: Vec<CommitId>,
+    pub(crate) queued: Option<Queued>,
+    /// When the base went red, and the votes that were there when the gate first saw that.
+    pub(crate) votes_before_red: Option<(Option<Timestamp>, BTreeSet<VoteId>)>,
+}
+
+/// A head's stay in the forge's merge queue.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Queued {
+    pub(crate) head: CommitId,
+    /// False once the bot has taken it out, or a command lets it in again.
+    pub(crate) has_joined: bool,
+    /// How many removals belong to earlier stays.
+    pub(crate) removals: u32,
+}
+
+/// `time` and `span`, or the end of time.
+pub(crate) fn later(time: Timestamp, span: SignedDuration) -> Timestamp {
+    time.saturating_add(span).unwrap_or(Timestamp::MAX)
 }
 
 /// RED reasons that an approver took on.
@@ -108,6 +138,50 @@ impl GateState {
         pull_request.lifecycle == Lifecycle::Merged
             && self.merging.as_ref() == Some(&pull_request.head)
             && pull_request.merged_by.as_ref().is_none_or(|by| *by == pull_request.bot)
+    }
+
+    pub(crate) fn request_review(&mut self, head: &CommitId) {
+        (self.review_requested, self.requested_head) = (true, Some(head.clone()));
+    }
+
+    pub(crate) fn refusal(&self, write: Write) -> Option<String> {
+        self.refusals.as_ref()?.causes.get(&write).cloned()
+    }
+
+    /// Whether an update was asked for, and no new head has been reviewed since.
+    pub(crate) fn awaits_update(&self) -> bool {
+        self.update.as_ref().is_some_and(|it| it.to.is_none())
+    }
+
+    pub(crate) fn update_from(&self, head: &CommitId) -> Option<&Update> {
+        self.update.as_ref().filter(|it| it.from == *head)
+    }
+
+    pub(crate) fn update_to(&self, head: &CommitId) -> Option<&Update> {
+        self.update.as_ref().filter(|it| it.to.as_ref() == Some(head))
+    }
+
+    /// The pushes but the bot's recorded updates. Where a forge names no commits, they are counted.
+    pub(crate) fn foreign_pushes<'a>(&self, pull_request: &'a PullRequest) -> Vec<&'a Push> {
+        let is_own =
+            |push: &&Push| push.commit.as_ref().is_some_and(|it| self.own_heads.contains(it));
+        let is_unnamed = |push: &Push| push.by == pull_request.bot && push.commit.is_none();
+        let mut pushes = Vec::from_iter(pull_request.pushes.iter().filter(|push| !is_own(push)));
+        if pushes.iter().filter(|push| is_unnamed(push)).count() <= self.own_heads.len() {
+            pushes.retain(|push| !is_unnamed(push));
+        }
+        pushes
+    }
+
+    /// Whether someone else took `head` out of the `queue`, and no command has come since.
+    pub(crate) fn was_dequeued(&self, head: &CommitId, queue: Queue) -> bool {
+        !queue.is_in
+            && match &self.queued {
+                Some(stay) if stay.has_joined && stay.head == *head => true,
+                // The push has ended the stay of an earlier head.
+                Some(stay) => queue.removals > stay.removals + u32::from(stay.has_joined),
+                None => queue.removals > 0,
+            }
     }
 
     /// Under another base branch an approver sees another diff, so no vote up to the way back counts.

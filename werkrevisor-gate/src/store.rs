@@ -1,6 +1,7 @@
 //! The port through which the gate remembers, and learns what the host has decided.
 
 use async_trait::async_trait;
+use jiff::Timestamp;
 use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::Login;
 
@@ -22,6 +23,21 @@ pub trait GateStore: Send + Sync {
         _pull_request: &PullRequest,
     ) -> Result<HostDecisions, StoreError> {
         Ok(HostDecisions::default())
+    }
+
+    /// Tries for the sole right to merge in the repository, and keeps it for the rest of the run.
+    /// Without it, runs that count the hour's merges at the same time would all find room.
+    async fn reserve_merging(&self) -> Result<bool, StoreError> {
+        Ok(true)
+    }
+
+    /// Whether a lower number is in the line of the pull request's base branch, from a store that
+    /// is told of every [place](crate::GateRun::line). Without an answer the gate looks at them.
+    async fn is_anyone_ahead(
+        &self,
+        _pull_request: &PullRequest,
+    ) -> Result<Option<bool>, StoreError> {
+        Ok(None)
     }
 
     /// What to append to the gate's comment, for a store that keeps the state there.
@@ -54,4 +70,6 @@ pub struct DashboardApproval {
     pub result: String,
     /// The `[gate] dashboard_approver` of that time.
     pub by: Login,
+    /// When it was given.
+    pub at: Timestamp,
 }

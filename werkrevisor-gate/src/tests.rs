@@ -2,17 +2,20 @@
 
 mod checks;
 mod host;
+mod merging;
 mod world;
 
+use jiff::SignedDuration;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use werkrevisor_core::testing::ChangeBuilder;
 use werkrevisor_core::{BinaryFormat, CommitId, Content, FileChange, FileStatus};
-use world::{ON_DASHBOARD, Patch, World};
+use world::{Inner, ON_DASHBOARD, Patch, Switches, World};
 
-use crate::forge::{Action, Lifecycle, PullRequest, VoteId, VoteKind};
+use crate::forge::{Action, ForgeError, Lifecycle, PullRequest, StatusState, VoteId, VoteKind};
 use crate::state::Revision;
+use crate::{GateRun, Trigger};
 
 #[derive(Clone, Debug)]
 enum Event {
@@ -33,7 +36,36 @@ enum Event {
     RacingPush(Patch),
     /// A run in which the forge fails after this many writes.
     FailingRun(usize),
+    Configure(Switches),
+    Ci(StatusState),
+    /// A new commit on the base, which may conflict.
+    MoveBase(bool),
+    /// The author brings the base's tip in.
+    Resolve,
+    CiOnBase(bool),
+    ToggleRefusal,
+    ToggleLine,
+    Wait(i64),
+    /// A run that reviews nothing.
+    GateOnly,
     Run,
+}
+
+impl Event {
+    fn run(&self, world: &World) -> Option<GateRun> {
+        match self {
+            Self::GateOnly => Some(world.run_for(Trigger::Event)),
+            Self::Run | Self::FailingRun(_) => Some(world.run()),
+            _ => None,
+        }
+    }
+}
+
+fn switches() -> impl Strategy<Value = Switches> {
+    let sometimes = prop::bool::weighted;
+    (sometimes(0.15), sometimes(0.3), sometimes(0.5), sometimes(0.5)).prop_map(
+        |(reviewer, strict, ci, up_to_date)| Switches { reviewer, strict, ci, up_to_date },
+    )
 }
 
 fn patches() -> impl Strategy<Value = Patch> {
@@ -45,11 +77,13 @@ fn patches() -> impl Strategy<Value = Patch> {
         Patch::Red,
         Patch::Flawed,
         Patch::Doubted,
+        Patch::Risky,
     ])
 }
 
 fn events() -> impl Strategy<Value = Event> {
-    let users = || select(vec!["human", "human", "human", "agent", "reader"]);
+    use StatusState::{Failure, Pending, Success};
+    let users = || select(vec!["human", "human", "human", "agent", "reader", "dba"]);
     prop_oneof![
         3 => patches().prop_map(Event::Push),
         2 => Just(Event::Rebase),
@@ -65,16 +99,25 @@ fn events() -> impl Strategy<Value = Event> {
         1 => Just(Event::ToggleModelOutage),
         1 => patches().prop_map(Event::RacingPush),
         2 => (0..6_usize).prop_map(Event::FailingRun),
-        7 => Just(Event::Run),
+        3 => switches().prop_map(Event::Configure),
+        6 => select(vec![Success, Success, Success, Failure, Pending]).prop_map(Event::Ci),
+        3 => prop::bool::weighted(0.25).prop_map(Event::MoveBase),
+        1 => Just(Event::Resolve),
+        2 => prop::bool::weighted(0.35).prop_map(Event::CiOnBase),
+        1 => Just(Event::ToggleRefusal),
+        1 => Just(Event::ToggleLine),
+        1 => (1..90_i64).prop_map(Event::Wait),
+        6 => Just(Event::GateOnly),
+        10 => Just(Event::Run),
     ]
 }
 
 /// What the human really did, kept apart from all that the gate remembers.
 #[derive(Default)]
 struct Witness {
-    /// Each approval given while the comment showed the result for that patch, with that result's base.
+    /// Each approval given while the comment showed the result for that patch, with that result's terms.
     informed_approvals: Vec<(VoteId, Patch, String)>,
-    /// The patch and base of each result that the right login approved on the dashboard.
+    /// The patch and terms of each result that the right login approved on the dashboard.
     on_dashboard: Vec<(Patch, String)>,
     /// The patches whose hold the human has ever released.
     released: Vec<Patch>,
@@ -131,7 +174,10 @@ impl Witness {
                     .flat_map(|state| &state.holds)
                     .map(|hold| hold.id.clone())
                     .next();
-                self.released.extend(id.as_ref().filter(|_| by == "human").map(|_| Patch::Flawed));
+                // The holds are in the order in which their patches were reviewed.
+                let holding = [Patch::Flawed, Patch::Doubted, Patch::Risky];
+                let first = inner.reviewed.iter().find(|patch| holding.contains(patch));
+                self.released.extend(first.filter(|_| by == "human" && id.is_some()));
                 inner.comment(by, &format!("/werkrevisor dismiss {} fine", id.unwrap_or_default()));
             }
             Event::Lift(by) => {
@@ -141,18 +187,51 @@ impl Witness {
             Event::ToggleModelOutage => inner.model_is_down ^= true,
             Event::RacingPush(patch) => inner.racing_push = Some(patch),
             Event::FailingRun(writes) => inner.writes_left = Some(writes),
-            Event::Run => inner.writes_left = None,
+            Event::Configure(switches) => inner.switches = switches,
+            Event::Ci(state) => inner.set_check("ci", state, String::new()),
+            Event::MoveBase(conflicts) => {
+                inner.move_the_base();
+                inner.conflict = if conflicts { inner.tip() } else { inner.conflict };
+            }
+            Event::Resolve => {
+                let same = inner.patch;
+                inner.push(same);
+                inner.fork = inner.tip();
+            }
+            Event::CiOnBase(has_passed) => inner.report_on_the_base(has_passed),
+            Event::ToggleRefusal => {
+                inner.refusal = inner.refusal.take().xor(Some(ForgeError::Refused("no".into())))
+            }
+            Event::ToggleLine => inner.is_anyone_ahead ^= true,
+            Event::Wait(minutes) => inner.now += SignedDuration::from_mins(minutes),
+            Event::Run | Event::GateOnly => inner.writes_left = None,
         }
     }
 
     fn has_approved(&self, world: &World) -> bool {
         let inner = world.get();
         let PullRequest { base_branch, votes, .. } = &inner.pull_request;
-        self.on_dashboard.contains(&(inner.patch, base_branch.clone()))
-            || self.informed_approvals.iter().any(|(id, patch, base)| {
-                (*patch, base) == (inner.patch, base_branch)
-                    && votes.iter().any(|vote| vote.id == *id)
+        let covers = |patch: &Patch, terms: &str| {
+            *patch == inner.patch && terms.starts_with(&inner.terms(base_branch))
+        };
+        self.on_dashboard.iter().any(|(patch, terms)| covers(patch, terms))
+            || self.informed_approvals.iter().any(|(id, patch, terms)| {
+                covers(patch, terms) && votes.iter().any(|vote| vote.id == *id)
             })
+    }
+
+    /// Whether today's config and today's base allow the merge that was just made.
+    fn allows_the_merge(inner: &Inner) -> bool {
+        let Switches { reviewer, ci, up_to_date, .. } = inner.switches;
+        let (has_the_tip, has_passed) =
+            (inner.fork == inner.tip(), inner.ci() == Some(StatusState::Success));
+        let is_red = ci && inner.base.iter().flatten().next_back().is_some_and(|it| !it.has_passed);
+        inner.pull_request.base_branch == "main"
+            && inner.conflict <= inner.fork
+            && inner.ci() != Some(StatusState::Failure)
+            && (has_passed || !ci)
+            && (has_the_tip || !(up_to_date || is_red))
+            && (!reviewer || inner.pull_request.votes.iter().any(|vote| vote.by.as_str() == "dba"))
     }
 
     /// Whether the head has its own GREEN or a valid approval.
@@ -161,13 +240,45 @@ impl Witness {
         let PullRequest { head, base_branch, .. } = &inner.pull_request;
         let is_green = inner.reviewed_heads.contains(&(head.clone(), base_branch.clone()))
             && match inner.patch {
-                Patch::Green | Patch::OtherGreen => true,
-                Patch::Flawed => self.released.contains(&inner.patch),
+                Patch::Green => true,
+                Patch::OtherGreen => !inner.switches.strict,
+                Patch::Flawed | Patch::Risky => self.released.contains(&inner.patch),
                 Patch::Doubted => was_replaced || self.released.contains(&inner.patch),
                 Patch::Yellow | Patch::Red => false,
             };
         is_green || (is_approved && (inner.patch != Patch::Red || self.lifted))
     }
+}
+
+/// Whether a gate that remembers nothing merges the same head, once humans have done again what they did.
+fn a_fresh_run_merges(merged: &Inner, was_approved: bool) -> bool {
+    let mut inner = merged.clone();
+    let pull_request = &mut inner.pull_request;
+    (pull_request.lifecycle, inner.state, inner.writes_left) = (Lifecycle::Open, None, None);
+    let has_reviewer = pull_request.votes.iter().any(|vote| vote.by.as_str() == "dba");
+    let was_lifted = pull_request
+        .comments
+        .iter()
+        .any(|it| it.by.as_str() == "human" && it.body.contains("lift"));
+    (
+        pull_request.votes,
+        pull_request.comments,
+        pull_request.inline_comments,
+        pull_request.pushes,
+    ) = Default::default();
+    pull_request.checks.retain(|check| check.name == "ci");
+    inner.model_is_down = false;
+    let world = World::of(inner);
+    world.run();
+    if was_lifted {
+        world.get().comment("human", "/werkrevisor lift fine");
+        world.run();
+    }
+    for (user, _) in [("human", was_approved), ("dba", has_reviewer)].iter().filter(|it| it.1) {
+        world.get().vote(user, VoteKind::Approval);
+    }
+    world.run();
+    world.get().pull_request.lifecycle == Lifecycle::Merged
 }
 
 fn approves_or_merges(actions: &[Action]) -> bool {
@@ -176,51 +287,59 @@ fn approves_or_merges(actions: &[Action]) -> bool {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 600, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default()
+        cases: 1500, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default()
     })]
 
     #[test]
-    fn no_head_is_merged_or_let_through_without_its_own_green_or_a_valid_approval(
+    fn no_head_is_merged_that_a_fresh_run_would_refuse_or_let_through_without_a_green_or_an_approval(
         first in patches(),
-        events in prop::collection::vec(events(), 1..25),
+        switches in switches(),
+        events in prop::collection::vec(events(), 1..30),
     ) {
         let (world, mut witness) = (World::new(first), Witness::default());
+        world.get().switches = switches;
         // The patches that the gate saw go away after their review, which ends the model's advice.
         let mut mended = Vec::new();
         for event in events {
-            let runs = matches!(event, Event::Run | Event::FailingRun(_));
-            witness.act(event, &world);
-            if !runs {
-                continue;
-            }
+            witness.act(event.clone(), &world);
             let (patch, reviewed) = { let inner = world.get(); (inner.patch, inner.reviewed.clone()) };
-            mended.extend(reviewed.into_iter().filter(|other| *other != patch));
             let (host, head) = { let it = world.get(); (it.host.clone(), it.pull_request.head.clone()) };
             let may_act = !host.merging_is_stopped && (host.idle_head != Some(head) || witness.has_approved(&world));
-            let run = world.run();
+            let Some(run) = event.run(&world) else { continue };
+            mended.extend(reviewed.into_iter().filter(|other| *other != patch));
             prop_assert!(may_act || !approves_or_merges(&run.actions), "{:?}", run.actions);
-            let (is_merged, is_open) = { let it = world.get(); (it.pull_request.lifecycle == Lifecycle::Merged, it.gate_is_open()) };
-            if is_merged || (is_open && run.failure.is_none()) {
+            let inner = world.get().clone();
+            let is_merged = inner.pull_request.lifecycle == Lifecycle::Merged;
+            if is_merged || (inner.gate_is_open() && run.failure.is_none()) {
                 prop_assert!(witness.vouches_for_the_head(&world, mended.contains(&patch)), "{:?}", run.actions);
             }
             if is_merged {
-                prop_assert_eq!(&world.get().pull_request.base_branch, "main");
+                prop_assert!(Witness::allows_the_merge(&inner));
+                prop_assert!(a_fresh_run_merges(&inner, witness.has_approved(&world)));
                 break;
             }
         }
     }
 
     #[test]
-    fn applying_the_gate_twice_changes_nothing(first in patches(), events in prop::collection::vec(events(), 0..15)) {
+    fn a_second_run_on_unchanged_facts_writes_nothing(
+        first in patches(),
+        switches in switches(),
+        events in prop::collection::vec(events(), 0..20),
+    ) {
         let (world, mut witness) = (World::new(first), Witness::default());
-        // An outage is retried by each run, and a racing push is news to the next.
-        for event in events.into_iter().chain([Event::Run]).filter(|it| !matches!(it, Event::ToggleModelOutage | Event::RacingPush(_))) {
-            let runs = matches!(event, Event::Run | Event::FailingRun(_));
-            witness.act(event, &world);
-            if runs && world.run().failure.is_none() {
-                let state = world.get().state.clone();
-                prop_assert_eq!(world.run().actions, []);
-                prop_assert_eq!(&world.get().state, &state);
+        world.get().switches = switches;
+        for event in events.into_iter().chain([Event::Run]) {
+            witness.act(event.clone(), &world);
+            let head = world.get().pull_request.head.clone();
+            let has_ended = event.run(&world).is_some_and(|run| run.failure.is_none());
+            let before = world.get().clone();
+            // An update or a racing push is news to the next run, and a run that may review retries an outage.
+            if has_ended && before.pull_request.head == head {
+                let again = if before.model_is_down { Event::GateOnly } else { event };
+                let actions = again.run(&world).map(|run| run.actions);
+                prop_assert_eq!(world.get().writes, before.writes, "{:?}", actions);
+                prop_assert_eq!(&world.get().state, &before.state);
             }
         }
     }

@@ -53,7 +53,7 @@ pub use doctor::Checkup;
 pub use error::HostError;
 pub use host::{Host, environment};
 #[doc(hidden)]
-pub use pull_requests::{PullRequests, Visit};
+pub use pull_requests::{PullRequests, Selection, Visit};
 #[doc(hidden)]
 pub use repository_config::repository_config;
 pub use usage::Recorder;

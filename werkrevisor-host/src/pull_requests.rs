@@ -1,14 +1,33 @@
 //! The gate without a server: for the pull request at an address, or for those of a CI job.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use werkrevisor_core::{Reviewer, Screening};
-use werkrevisor_forge::{Connection, FileStore, Hosted, Job, SignedStore};
-use werkrevisor_gate::forge::ForgeError;
-use werkrevisor_gate::{Gate, GateRun, GateStore, Trigger};
+use werkrevisor_forge::{Connection, FileStore, Hosted, Job, SignedStore, prune_mirrors};
+use werkrevisor_gate::forge::{Compared, ForgeError};
+use werkrevisor_gate::{Gate, GateRun, GateStore, Trigger, Wake};
 
 use crate::{Host, HostError, Recorder, environment, folders};
+
+/// The command has no next pass, so it waits this long for a forge that checks or updates.
+const PATIENCE: Duration = Duration::from_secs(30);
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(4);
+
+/// Which pull requests are meant.
+#[derive(Clone, Copy, Debug)]
+pub enum Selection<'a> {
+    /// The one with this page.
+    One(&'a str),
+    /// All open ones of the repository at this address.
+    AllOpen(&'a str),
+    /// Those of the CI job that this process runs in.
+    OfTheJob,
+}
 
 /// Pull requests of one repository, and the way to their forge.
 pub struct PullRequests {
@@ -17,43 +36,68 @@ pub struct PullRequests {
     connection: Connection,
     /// Without it, the job's event tells.
     named: Option<u64>,
+    /// Whether all open ones get what a server would do by itself.
+    is_sweep: bool,
     job: Option<Job>,
+    mirrors: PathBuf,
 }
 
 impl Host {
-    /// The pull request whose page is `url`, or else those of the CI job that this process runs in.
-    /// `None` if there is neither. Nothing is sent yet.
+    /// The way to those pull requests; `None` outside of the CI job that is meant. Nothing is sent yet.
     #[doc(hidden)]
-    pub fn pull_requests(&self, url: Option<&str>) -> Result<Option<PullRequests>, HostError> {
+    pub fn pull_requests(&self, which: Selection<'_>) -> Result<Option<PullRequests>, HostError> {
         let (job, forges) = (Job::detect(&environment), self.layers().forges());
         let forges = job.as_ref().map_or_else(|| forges.to_vec(), |job| job.with_own_forge(forges));
-        let (hosted, named) = match (url, &job) {
-            (Some(url), _) => Hosted::of_pull_request(url, &forges)
-                .map(|(hosted, number)| (hosted, Some(number)))?,
-            (None, Some(job)) => (job.repository(&forges)?, None),
-            (None, None) => return Ok(None),
+        let (hosted, named, is_sweep) = match (which, &job) {
+            (Selection::One(url), _) => Hosted::of_pull_request(url, &forges)
+                .map(|(hosted, number)| (hosted, Some(number), false))?,
+            (Selection::AllOpen(url), _) => (Hosted::at(url, &forges)?, None, true),
+            (Selection::OfTheJob, Some(job)) => {
+                (job.repository(&forges)?, None, job.is_scheduled())
+            }
+            (Selection::OfTheJob, None) => return Ok(None),
         };
         let host = self.for_repository(Some(&hosted.repository));
         let no_home = HostError::NoHome { purpose: "the git mirror", key: "[cache] dir" };
         let mirrors = host.cache_dir().ok_or(no_home)?.join("mirrors");
         let connection = hosted.connect(&environment, &mirrors)?;
-        Ok(Some(PullRequests { host, hosted, connection, named, job }))
+        Ok(Some(PullRequests { host, hosted, connection, named, is_sweep, job, mirrors }))
     }
 }
 
 impl PullRequests {
-    /// Their numbers. A job's event may be about none.
+    /// Their numbers, lowest first. A job's event may be about none.
     pub async fn numbers(&self) -> Result<Vec<u64>, ForgeError> {
+        let forge = &*self.connection.forge;
         match (self.named, &self.job) {
-            (None, Some(job)) => job.pull_requests(&*self.connection.forge).await,
-            (named, _) => Ok(Vec::from_iter(named)),
+            (Some(number), _) => Ok(vec![number]),
+            (None, Some(job)) if !self.is_sweep => {
+                job.pull_requests(forge, self.host.config().gate.up_to_date).await
+            }
+            (None, _) => {
+                let open = forge.open_pull_requests().await?;
+                Ok(BTreeSet::from_iter(open.iter().map(|it| it.number)).into_iter().collect())
+            }
+        }
+    }
+
+    /// Whether they are all that are open.
+    pub fn is_sweep(&self) -> bool {
+        self.is_sweep
+    }
+
+    /// Holds the mirrors to their limit. It blocks.
+    pub fn tidy(&self) {
+        let max_bytes = u64::from(self.host.config().server.max_mirrors_mib.get()) << 20;
+        if let Err(error) = prune_mirrors(&self.mirrors, max_bytes) {
+            (self.host.warn)(&format!("cannot prune {}: {error}", self.mirrors.display()));
         }
     }
 
     /// What the rules alone say of one. Nothing is paid for or published.
     pub async fn screen(&self, number: u64) -> Result<Screening, ForgeError> {
         let pull_request = self.connection.forge.pull_request(number).await?;
-        let (change, source) = self.connection.mirror.change(&pull_request).await?;
+        let Compared { change, source, .. } = self.connection.mirror.change(&pull_request).await?;
         Ok(self.host.rules().screen(pull_request.describing(change), source))
     }
 
@@ -99,24 +143,75 @@ impl Visit<'_> {
         self.usage.clone()
     }
 
-    /// Runs the gate, and records a review that it makes.
+    /// Runs the gate until it waits for more than a moment, and records the reviews that it makes.
     ///
-    /// Without a `trigger` it is that of the job's event, or else [`Trigger::Change`].
+    /// Without a `trigger` it is that of the job's event, or else [`Trigger::Change`]. A sweep
+    /// reviews only what is due.
     pub async fn run(self, trigger: Option<Trigger>) -> GateRun {
+        let PullRequests { connection, job, is_sweep, .. } = self.of;
+        let usual = match job {
+            _ if *is_sweep && self.publish => Trigger::Event,
+            Some(job) if !(*is_sweep || job.is_scheduled()) => job.trigger,
+            _ => Trigger::Change,
+        };
+        let mut may_review = *is_sweep && trigger.is_none();
+        let mut run = self.once(trigger.unwrap_or(usual)).await;
+        let (mut waits_since, mut pause) = (Instant::now(), FIRST_PAUSE);
+        while self.publish && job.as_ref().is_none_or(|job| job.merge_group.is_none()) {
+            let next = match run.wake {
+                Some(Wake::Review(time)) if may_review && time <= Timestamp::now() => {
+                    let next = self.once(Trigger::Change).await;
+                    (may_review, waits_since) = (false, Instant::now());
+                    next
+                }
+                Some(Wake::Forge | Wake::Lock) if waits_since.elapsed() + pause < PATIENCE => {
+                    tokio::time::sleep(pause).await;
+                    pause = LONGEST_PAUSE.min(pause * 2);
+                    self.once(Trigger::Event).await
+                }
+                _ => break,
+            };
+            run = joined(run, next);
+        }
+        if self.publish
+            && run.summary.as_ref().is_some_and(|it| it.stage.has_ended())
+            && let Err(error) = connection.mirror.forget(self.number).await
+        {
+            run.warnings.push(format!("its commits stay in the mirror: {error}"));
+        }
+        run
+    }
+
+    async fn once(&self, trigger: Trigger) -> GateRun {
         let PullRequests { connection, job, .. } = self.of;
         let (forge, mirror) = (&*connection.forge, &*connection.mirror);
         let mut gate = Gate::new(&self.reviewer, forge, mirror, &*self.store, Timestamp::now());
-        gate.publish = self.publish;
+        (gate.publish, gate.trigger) = (self.publish, trigger);
         gate.ledger = self.usage.clone().map(|usage| usage as _);
         if let Some(job) = job {
-            (gate.trigger, gate.own_checks, gate.merge_group) =
-                (job.trigger, job.own_checks.clone(), job.merge_group.clone());
+            (gate.own_checks, gate.merge_group) = (job.own_checks.clone(), job.merge_group.clone());
         }
-        gate.trigger = trigger.unwrap_or(gate.trigger);
         let run = gate.run(self.number).await;
         if let (Some(usage), Some(review), true) = (&self.usage, &run.review, run.is_new) {
             usage.record(review);
         }
         run
+    }
+}
+
+/// Two runs as one.
+fn joined(mut first: GateRun, mut second: GateRun) -> GateRun {
+    second.warnings.retain(|warning| !first.warnings.contains(warning));
+    first.actions.append(&mut second.actions);
+    first.warnings.append(&mut second.warnings);
+    // A remembered review has its lists cut.
+    let review =
+        if first.is_new && !second.is_new { first.review } else { second.review.or(first.review) };
+    GateRun {
+        review,
+        is_new: first.is_new || second.is_new,
+        actions: first.actions,
+        warnings: first.warnings,
+        ..second
     }
 }

@@ -1,4 +1,4 @@
-//! Who the bot is on each forge, so that webhooks about its own statuses cause no further turn.
+//! Who the bot is on each forge, so that webhooks about its own writes cause no further turn.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};

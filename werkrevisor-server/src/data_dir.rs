@@ -11,3 +11,11 @@ pub(crate) fn make(path: &Path) -> io::Result<PathBuf> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)?;
     std::path::absolute(path)
 }
+
+/// Whether a fetch into `dir` would find any room.
+pub(crate) fn try_writing(dir: &Path) -> io::Result<()> {
+    make(dir)?;
+    let probe = dir.join(format!("probe-{:016x}", fastrand::u64(..)));
+    let written = std::fs::write(&probe, vec![0; 64 << 10]);
+    written.and(std::fs::remove_file(probe))
+}

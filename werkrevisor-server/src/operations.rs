@@ -13,6 +13,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::app::App;
+use crate::data_dir;
 use crate::metrics::Queue;
 use crate::problem::Problem;
 
@@ -50,8 +51,8 @@ async fn health() -> &'static str {
     tag = "operations",
     security(()),
     responses(
-        (status = 200, description = "The database takes writes.", body = String),
-        (status = 503, description = "It does not, or the server is stopping.", body = Problem),
+        (status = 200, description = "The database and the folder of the mirrors take writes.", body = String),
+        (status = 503, description = "One does not, or the server is stopping.", body = Problem),
     ),
 )]
 async fn readiness(State(app): State<Arc<App>>) -> Result<&'static str, Problem> {
@@ -61,6 +62,13 @@ async fn readiness(State(app): State<Arc<App>>) -> Result<&'static str, Problem>
         ));
     }
     app.store.ping().await?;
+    let mirrors = app.mirrors.clone();
+    let probing = tokio::task::spawn_blocking(move || data_dir::try_writing(&mirrors)).await;
+    if let Ok(Err(error)) = probing {
+        return Err(Problem::unavailable(&format!(
+            "no mirror can be written: {error}; make room in [server] data_dir"
+        )));
+    }
     Ok("ready\n")
 }
 

@@ -24,6 +24,7 @@ mod stats;
 #[cfg(test)]
 pub(crate) mod testing;
 mod upkeep;
+mod waiting;
 
 use std::sync::Arc;
 use std::time::Duration;

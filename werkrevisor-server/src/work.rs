@@ -2,7 +2,6 @@
 
 mod gate_store;
 mod kept;
-mod merging;
 mod polling;
 mod ports;
 mod repositories;
@@ -78,6 +77,8 @@ async fn dispatch(work: Arc<Work>) {
                 continue;
             }
         }
+        // A database that is down has been logged above.
+        let _ = work.app.store.wake_the_due().await;
         tokio::select! {
             Some(ended) = turns.join_next_with_id() => {
                 let task = ended.map_or_else(|error| error.id(), |(task, ())| task);

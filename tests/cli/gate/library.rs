@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use werkrevisor_core::Snapshot;
 use werkrevisor_core::config::HostConfig;
@@ -10,8 +10,6 @@ use werkrevisor_forge::{Connection, Hosted, prune_mirrors, repositories};
 
 use super::github::GitHub;
 use super::stage::{Stage, User};
-
-const FOR_EVER: Duration = Duration::MAX;
 
 pub(super) fn wait<T>(future: impl Future<Output = T>) -> T {
     thread_local! {
@@ -40,7 +38,7 @@ pub(super) fn connect(stage: &impl Stage, mirrors: &Path) -> Connection {
 /// The number of files that the pull request changes.
 pub(super) fn fetch(connection: &Connection, number: u64) -> usize {
     let pull_request = wait(connection.forge.pull_request(number)).unwrap();
-    wait(connection.mirror.change(&pull_request)).unwrap().0.files.len()
+    wait(connection.mirror.change(&pull_request)).unwrap().change.files.len()
 }
 
 pub(super) fn mirrors_in(dir: &Path) -> Vec<PathBuf> {
@@ -59,15 +57,18 @@ fn a_mirror_that_is_being_read_is_not_pruned() {
     let (stage, dir) = (stage(), tempfile::tempdir().unwrap());
     let connection = connect(&*stage, dir.path());
     let pull_request = wait(connection.forge.pull_request(1)).unwrap();
-    let (_, source) = wait(connection.mirror.change(&pull_request)).unwrap();
-    prune_mirrors(dir.path(), 0, Duration::ZERO).unwrap();
+    let source = wait(connection.mirror.change(&pull_request)).unwrap().source;
+    prune_mirrors(dir.path(), 0).unwrap();
     assert_eq!(source.list(Snapshot::Head).unwrap().len(), 2);
     drop(source);
-    prune_mirrors(dir.path(), u64::MAX, FOR_EVER).unwrap();
+    prune_mirrors(dir.path(), u64::MAX).unwrap();
     assert_eq!(mirrors_in(dir.path()).len(), 1);
+    let last_use =
+        fs::File::create(format!("{}.use", mirrors_in(dir.path())[0].display())).unwrap();
+    last_use.set_modified(SystemTime::now() - Duration::from_hours(31 * 24)).unwrap();
     // A child that another test is just starting shares the lock for a moment.
     super::gitea::wait_until(|| {
-        prune_mirrors(dir.path(), u64::MAX, Duration::ZERO).unwrap();
+        prune_mirrors(dir.path(), u64::MAX).unwrap();
         mirrors_in(dir.path()).is_empty()
     });
     assert_eq!(fetch(&connection, 1), 1);
@@ -81,11 +82,11 @@ fn the_least_recently_used_mirror_goes_first_and_other_folders_stay() {
         fs::create_dir(&mirror).unwrap();
         fs::write(mirror.join("werkrevisor.lock"), "").unwrap();
         fs::write(mirror.join("pack"), [0; 100]).unwrap();
-        let used = std::time::UNIX_EPOCH + Duration::from_secs(days * 86_400);
+        let used = SystemTime::now() - Duration::from_hours((4 - days) * 24);
         fs::File::create(mirror.with_extension("use")).unwrap().set_modified(used).unwrap();
     }
     fs::create_dir(dir.path().join("other")).unwrap();
-    prune_mirrors(dir.path(), 200, FOR_EVER).unwrap();
+    prune_mirrors(dir.path(), 200).unwrap();
     assert_eq!(
         ["a", "b", "c", "other"].map(|it| dir.path().join(it).exists()),
         [true, false, true, true]
@@ -106,6 +107,20 @@ fn the_locks_of_a_killed_git_stop_neither_a_fetch_nor_forgetting() {
     fs::write(refs.join("1/base.lock"), "").unwrap();
     wait(connection.mirror.forget(1)).unwrap();
     assert_eq!(["1/base", "1/head", "kept"].map(|it| refs.join(it).exists()), [false, false, true]);
+}
+
+#[test]
+fn a_fetch_that_fails_gives_back_what_it_and_earlier_ones_have_left() {
+    let (stage, dir) = (stage(), tempfile::tempdir().unwrap());
+    let connection = connect(&*stage, dir.path());
+    fetch(&connection, 1);
+    let mirror = mirrors_in(dir.path()).remove(0);
+    let leftovers =
+        ["objects/tmp_obj_a1b2c3", "objects/pack/tmp_pack_a1b2c3"].map(|it| mirror.join(it));
+    leftovers.iter().for_each(|path| fs::write(path, "half").unwrap());
+    fs::write(mirror.join("refs/werkrevisor/1/head.lock"), "").unwrap();
+    stage.push(User::Author, 1, &[("c", "c")]);
+    assert_eq!((fetch(&connection, 1), leftovers.map(|path| path.exists())), (2, [false; 2]));
 }
 
 fn fetches(stage: &GitHub) -> usize {
@@ -137,7 +152,7 @@ fn an_expected_pull_request_gets_the_tip_of_its_own_base_as_it_is_now() {
     let connection = connect(&*stage, dir.path());
     let files_at_the_tip = |number| {
         let pull_request = wait(connection.forge.pull_request(number)).unwrap();
-        let (_, source) = wait(connection.mirror.change(&pull_request)).unwrap();
+        let source = wait(connection.mirror.change(&pull_request)).unwrap().source;
         Vec::from_iter(source.list(Snapshot::BaseTip).unwrap().iter().map(ToString::to_string))
     };
     connection.mirror.expect(&[1, into_release]);

@@ -44,5 +44,8 @@ fn step(action: &Action) -> String {
         Action::Approve => "approve".into(),
         Action::WithdrawApproval(_) => "withdraw the bot's approval".into(),
         Action::Merge(_) => "merge".into(),
+        Action::LeaveQueue => "take it out of the merge queue".into(),
+        Action::Update => "update it with the base branch".into(),
+        Action::Retarget(number, branch) => format!("move pull request {number} to {branch}"),
     }
 }

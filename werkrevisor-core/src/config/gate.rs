@@ -27,6 +27,12 @@ pub struct GatePolicy {
     pub merge_method: Option<MergeMethod>,
     /// The most merges by the bot in one repository within an hour.
     pub max_merges_per_hour: u32,
+    /// Whether the bot merges only a head that contains the base's tip, and updates the first in line.
+    pub up_to_date: bool,
+    /// How long the first in line may take from its update to its passed checks.
+    pub update_timeout_minutes: u32,
+    /// The checks whose failure on the base branch stops merging. Unset: the `required_checks`.
+    pub base_checks: Option<Vec<String>>,
     /// With one of these labels, the bot does not merge.
     pub hold_labels: Vec<String>,
     /// Who is asked to review which paths.
@@ -48,6 +54,9 @@ impl Default for GatePolicy {
             branches: None,
             merge_method: None,
             max_merges_per_hour: 20,
+            up_to_date: false,
+            update_timeout_minutes: 60,
+            base_checks: None,
             hold_labels: vec!["do-not-merge".into()],
             reviewers: Vec::new(),
             state_key_env: None,
@@ -57,6 +66,11 @@ impl Default for GatePolicy {
 }
 
 impl GatePolicy {
+    /// The checks whose failure on the base branch stops merging.
+    pub fn checks_of_the_base(&self) -> &[String] {
+        self.base_checks.as_deref().or(self.required_checks.as_deref()).unwrap_or_default()
+    }
+
     /// The first key that is switched on without what it needs, with what that is.
     pub(super) fn conflict(&self) -> Option<(&'static str, String)> {
         let key = [("gate.merge", self.merge), ("gate.approve", self.approve)]

@@ -5,8 +5,12 @@ use super::paths::builtin;
 use crate::{Kind, PathList, RepoPath};
 
 impl Kind {
-    /// The kind of the file at `path`. What the config names goes before all built-in lists.
+    /// The kind of the file at `path`. What the config names goes before all built-in lists,
+    /// but a lock file is always a dependency: no model reads it.
     pub fn of_path(path: &RepoPath, config: &ChangeKinds) -> Self {
+        if builtin::is_lock_file(path) {
+            return Self::Dependencies;
+        }
         let lists: [(Self, &PathList, &PathList); 5] = [
             (Self::Dependencies, &config.dependencies, &builtin::DEPENDENCIES),
             (Self::Build, &config.build, &builtin::BUILD),
@@ -16,11 +20,9 @@ impl Kind {
         ];
         let configured = lists.iter().find(|(_, list, _)| list.contains(path));
         let built_in = || {
-            lists.iter().find(|(kind, list, builtin)| {
-                list.decide(path).is_none()
-                    && (builtin.contains(path)
-                        || *kind == Self::Dependencies && builtin::is_lock_file(path))
-            })
+            lists
+                .iter()
+                .find(|(_, list, builtin)| list.decide(path).is_none() && builtin.contains(path))
         };
         configured.or_else(built_in).map_or(Self::Other, |(kind, ..)| *kind)
     }

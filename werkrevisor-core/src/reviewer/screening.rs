@@ -55,6 +55,12 @@ impl Screening {
         self.outcome.reasons = reasons;
     }
 
+    /// What the rules have found, for a gate that knows more than they do.
+    #[doc(hidden)]
+    pub fn reasons_mut(&mut self) -> &mut Vec<Reason> {
+        &mut self.outcome.reasons
+    }
+
     /// A key is that of the reason as it was shown, without secrets.
     pub(super) fn apply_lifts(&self, reason: &mut Reason) -> bool {
         if reason.verdict == Verdict::Red {

@@ -7,6 +7,7 @@ use crate::{Reason, ReasonCode};
 pub(crate) const ALL: &[ReasonCode] = &[
     INPUT_TOO_LARGE,
     REVIEW_ABANDONED,
+    NOT_REVIEWED,
     MODEL_FAILED,
     MODEL_FINDING,
     MODEL_RISK_HIGH,
@@ -37,6 +38,15 @@ pub const REVIEW_ABANDONED: ReasonCode =
          Not even the rules have decided, so no approval opens the gate.\n\
          The message names the cause. Mend it, then comment `/werkrevisor review` or push.",
     );
+
+/// The gate has no review that counts, and this run made none.
+pub const NOT_REVIEWED: ReasonCode =
+    ReasonCode::new("not_reviewed", Yellow, "The pull request has no review that counts.")
+        .explained(
+            "A run with `--gate-only`, for an event or on a draft makes no review.\n\
+         It then shows what the rules say, with this reason, so that nobody takes that for GREEN.\n\
+         Run the gate without `--gate-only`, or comment `/werkrevisor review`.",
+        );
 
 /// The model gave no complete, valid answer.
 pub const MODEL_FAILED: ReasonCode =

@@ -126,7 +126,7 @@ fn is_cut_off(repo: &gix::Repository, commit: ObjectId) -> bool {
     !repo.has_object(commit) && revision::is_shallow(repo)
 }
 
-fn object_id(id: &CommitId) -> Result<ObjectId, GitError> {
+pub(super) fn object_id(id: &CommitId) -> Result<ObjectId, GitError> {
     ObjectId::from_hex(id.as_str().as_bytes())
         .map_err(|_| GitError::UnknownRevision { revision: id.to_string() })
 }

@@ -1,19 +1,14 @@
 //! Doing what the gate planned.
 
 use std::slice;
-use std::time::Duration;
 
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
-use werkrevisor_core::internal::config::MergeMethod;
 use werkrevisor_gate::forge::{Action, ForgeError, InlineDraft, PullRequest};
 
 use super::Gitea;
 use super::wire::{self, ReviewState};
 use crate::http::Response;
-
-/// How long to wait before each new try, while Gitea checks whether a pull request can be merged.
-const MERGE_WAITS_MS: [u64; 7] = [250, 500, 1000, 2000, 3000, 4000, 5000];
 
 impl Gitea {
     pub(super) async fn act(&self, pull: &PullRequest, action: &Action) -> Result<(), ForgeError> {
@@ -43,6 +38,12 @@ impl Gitea {
             Action::Approve => self.approve(pull).await,
             Action::WithdrawApproval(id) => self.delete_review(pull, *id).await,
             Action::Merge(method) => self.merge(pull, *method).await,
+            Action::Update => self.update(pull).await,
+            Action::Retarget(number, branch) => {
+                self.write(Method::PATCH, &format!("/pulls/{number}"), json!({"base": branch}))
+                    .await
+            }
+            Action::LeaveQueue => Err(ForgeError::Refused("Gitea has no merge queue".into())),
         }
     }
 
@@ -143,9 +144,13 @@ impl Gitea {
 
     /// Gitea takes an approval of any commit, so the head is compared before and after it.
     async fn approve(&self, pull: &PullRequest) -> Result<(), ForgeError> {
-        self.discard_pending(pull).await?;
         self.unmoved(pull).await?;
-        let review: wire::Review = self.review(pull, "APPROVED", &[]).await?.json()?;
+        let mut review: wire::Review = self.review(pull, "APPROVED", &[]).await?.json()?;
+        // It has published an unfinished review. That is too rare to ask for beforehand.
+        if review.comments_count > 0 {
+            self.delete_review(pull, review.id).await?;
+            review = self.review(pull, "APPROVED", &[]).await?.json()?;
+        }
         let outcome = match review.state {
             ReviewState::Approved => self.unmoved(pull).await.map(drop),
             _ => {
@@ -159,56 +164,8 @@ impl Gitea {
     }
 
     /// The pull request now, if it still has the head that was read.
-    async fn unmoved(&self, pull: &PullRequest) -> Result<wire::Pull, ForgeError> {
+    pub(super) async fn unmoved(&self, pull: &PullRequest) -> Result<wire::Pull, ForgeError> {
         let now = self.pull(pull.number).await?;
         if now.head.sha == pull.head.as_str() { Ok(now) } else { Err(ForgeError::HeadMoved) }
-    }
-
-    /// Never with `merge_when_checks_succeed`, which ignores the head and outlives a push.
-    async fn merge(
-        &self,
-        pull: &PullRequest,
-        method: Option<MergeMethod>,
-    ) -> Result<(), ForgeError> {
-        let path = format!("/pulls/{}/merge", pull.number);
-        let mut waits = MERGE_WAITS_MS.into_iter().map(Duration::from_millis);
-        loop {
-            let now = self.unmoved(pull).await?;
-            // The call can name only the head, and the base may change between two tries.
-            if now.base.branch != pull.base_branch {
-                return Err(ForgeError::HeadMoved);
-            }
-            let style = match method {
-                Some(MergeMethod::Merge) => "merge",
-                Some(MergeMethod::Squash) => "squash",
-                Some(MergeMethod::Rebase) => "rebase",
-                None => now.base.repo.default_merge_style.as_deref().unwrap_or("merge"),
-            };
-            let body = json!({"Do": style, "head_commit_id": pull.head.as_str()});
-            let answer = self.send(Method::POST, &path, Some(&body)).await;
-            if answer.as_ref().is_ok_and(|response| response.status.is_success()) {
-                return Ok(());
-            }
-            // Gitea checks the protection before the head, and an answer can get lost.
-            let now = self.unmoved(pull).await?;
-            if now.is_merged_by(&pull.bot) {
-                return Ok(());
-            }
-            let response = answer?;
-            let message = response.message();
-            let is_blocked =
-                matches!(response.status, StatusCode::METHOD_NOT_ALLOWED | StatusCode::CONFLICT);
-            match waits.next() {
-                _ if !is_blocked || message.is_empty() => return Err(response.error()),
-                _ if message.contains("head out of date") => return Err(ForgeError::HeadMoved),
-                _ if !message.contains("try again") => return Err(ForgeError::Refused(message)),
-                Some(wait) => tokio::time::sleep(wait).await,
-                None => {
-                    return Err(ForgeError::Refused(format!(
-                        "{message} (it has conflicts, or the forge is still checking for them)"
-                    )));
-                }
-            }
-        }
     }
 }

@@ -3,28 +3,38 @@
 use std::collections::BTreeMap;
 
 use reqwest::{Method, StatusCode};
-use werkrevisor_core::internal::config::Login;
-use werkrevisor_gate::forge::ForgeError;
+use werkrevisor_gate::forge::{ForgeError, Push};
 
 use super::{Gitea, wire};
 use crate::http::{MAX_PAGES, too_long};
 
 impl Gitea {
-    pub(super) async fn pushers(&self, pull: &wire::Pull) -> Result<Vec<Login>, ForgeError> {
-        let mut pushes = self.timeline(pull.number).await?;
-        pushes.retain(|event| event.kind == "pull_push");
-        // A forced push erases the earlier ones from the timeline.
-        let is_complete = pushes.iter().all(|event| {
-            serde_json::from_str::<wire::Push>(&event.body).is_ok_and(|push| !push.is_force_push)
-        });
-        let mut users: Vec<_> = pushes.into_iter().filter_map(|event| event.user).collect();
-        if !is_complete {
-            users.extend(self.pushers_in_feed(pull).await?);
+    pub(super) async fn pushes(&self, pull: &wire::Pull) -> Result<Vec<Push>, ForgeError> {
+        let key = (pull.number, pull.head.sha.clone());
+        if let Some(pushes) = self.pushes.get(&key) {
+            return Ok(pushes);
         }
-        let mut logins: Vec<_> = users.into_iter().map(|user| user.login).collect();
-        logins.sort_by(|a, b| a.as_str().cmp(b.as_str()));
-        logins.dedup();
-        Ok(logins)
+        let (mut pushes, mut is_complete) = (Vec::new(), true);
+        for event in
+            self.timeline(pull.number).await?.into_iter().filter(|it| it.kind == "pull_push")
+        {
+            let push = serde_json::from_str::<wire::Push>(&event.body).ok();
+            // A forced push erases the earlier ones from the timeline.
+            is_complete &= push.as_ref().is_some_and(|it| !it.is_force_push);
+            let commit = push.and_then(|mut it| it.commit_ids.pop());
+            pushes.extend(event.user.map(|user| Push { by: user.login, commit }));
+        }
+        if !is_complete {
+            let users = self.pushers_in_feed(pull).await?.into_iter();
+            return Ok(users
+                .map(|user| Push { by: user.login, commit: None })
+                .chain(pushes)
+                .collect());
+        }
+        // Gitea notes a push a moment after it.
+        let newest = pushes.last().and_then(|push| push.commit.as_ref());
+        let is_noted = newest.is_some_and(|commit| commit.as_str() == pull.head.sha);
+        Ok(if is_noted { self.pushes.keep(key, pushes) } else { pushes })
     }
 
     /// Pages of the timeline are filtered after they are cut, so one in the middle can be empty, and

@@ -1,10 +1,9 @@
 //! Reading a pull request.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use futures_util::future::{try_join, try_join4};
+use futures_util::future::{try_join, try_join3};
 use futures_util::{StreamExt, TryStreamExt, stream};
-use jiff::Timestamp;
 use reqwest::Method;
 use serde::de::DeserializeOwned;
 use werkrevisor_core::CommitId;
@@ -15,28 +14,32 @@ use werkrevisor_gate::forge::{
 
 use super::wire::{self, PullState, ReviewState};
 use super::{Gitea, PAGE_SIZE};
+use crate::checks::{self, Run};
 use crate::http::{MAX_PAGES, too_long};
+use crate::known::{Lists, or_read};
 
 const CALLS_AT_ONCE: usize = 4;
 
 impl Gitea {
-    pub(super) async fn read(&self, number: u64) -> Result<PullRequest, ForgeError> {
+    pub(super) async fn read(&self, number: u64, known: Lists) -> Result<PullRequest, ForgeError> {
         // The head comes first, so that no list is older than it.
         let (pull, bot) = try_join(self.pull(number), self.bot()).await?;
         let reviews = async {
             let reviews = self.reviews(number).await?;
             Ok((votes(&reviews), self.inline_comments(number, &reviews, bot).await?))
         };
-        let ((votes, inline_comments), comments, checks, pushers) = try_join4(
-            reviews,
-            self.comments(number),
-            self.checks(&pull.head.sha),
-            self.pushers(&pull),
+        let known = known.at(&pull.head.sha);
+        let checks = async { self.runs_on(&pull.head.sha).await.map(checks::current) };
+        let ((votes, inline_comments), comments, (checks, pushes)) = try_join3(
+            or_read(known.reviews, reviews),
+            or_read(known.comments, self.comments(number)),
+            or_read(known.checks, try_join(checks, self.pushes(&pull))),
         )
         .await?;
 
         Ok(PullRequest {
             number: pull.number,
+            head_branch: pull.own_branch().map(str::to_owned),
             url: pull.html_url,
             lifecycle: match pull.state {
                 _ if pull.merged => Lifecycle::Merged,
@@ -48,7 +51,7 @@ impl Gitea {
             title: pull.title,
             description: pull.body,
             author: pull.user.login,
-            pushers,
+            pushes,
             bot: bot.clone(),
             head: CommitId::new(pull.head.sha),
             base_branch: pull.base.branch,
@@ -61,6 +64,7 @@ impl Gitea {
             comments,
             inline_comments,
             checks,
+            has_empty_pipeline: false,
         })
     }
 
@@ -109,41 +113,26 @@ impl Gitea {
     }
 
     /// The combined status is computed from one page alone, so this reads the whole history.
-    async fn checks(&self, head: &str) -> Result<Vec<CommitStatus>, ForgeError> {
+    pub(super) async fn runs_on(&self, commit: &str) -> Result<Vec<Run>, ForgeError> {
         // An open pull request whose commits are gone has no head.
-        if head.is_empty() {
+        if commit.is_empty() {
             return Ok(Vec::new());
         }
-        let mut statuses: Vec<wire::Status> =
-            self.list(&format!("/commits/{head}/statuses"), "&sort=highestindex").await?;
-        statuses.sort_by_key(|status| status.id);
-        let mut latest = BTreeMap::new();
-        for status in statuses {
-            let check = CommitStatus {
-                name: status.context.clone(),
-                state: wire::state_named(&status.status),
+        let statuses: Vec<wire::Status> =
+            self.list(&format!("/commits/{commit}/statuses"), "&sort=highestindex").await?;
+        let runs = statuses.into_iter().map(|status| Run {
+            key: status.context.clone(),
+            id: status.id,
+            was_cancelled: status.was_cancelled(),
+            ended_at: status.created_at,
+            check: CommitStatus {
+                state: status.state(),
+                name: status.context,
                 description: status.description,
                 by: status.creator.map(|user| user.login),
-            };
-            latest.insert(status.context, check);
-        }
-        Ok(latest.into_values().collect())
-    }
-
-    pub(super) async fn count_merges(&self, time: Timestamp) -> Result<u32, ForgeError> {
-        let bot = self.bot().await?;
-        // Gitea keeps whole seconds.
-        let is_recent = |at: Timestamp| at.as_second() >= time.as_second();
-        let path = format!("{}/pulls?state=closed&sort=recentupdate&", self.repository);
-        let pulls = self.newest(&path, |pull: &wire::Pull| is_recent(pull.updated_at)).await?;
-        let merged = pulls.iter().filter(|pull| pull.merged_at.is_some_and(is_recent));
-        let numbers: BTreeSet<_> = merged.map(|pull| pull.number).collect();
-        // The list leaves out who merged.
-        stream::iter(numbers)
-            .map(|number| self.pull(number))
-            .buffered(CALLS_AT_ONCE)
-            .try_fold(0, |count, pull| async move { Ok(count + u32::from(pull.is_merged_by(bot))) })
-            .await
+            },
+        });
+        Ok(runs.collect())
     }
 
     /// The recent items of a list that has its newest first. `path` is whole, and ends in `?` or `&`.
@@ -177,8 +166,8 @@ fn votes(reviews: &[wire::Review]) -> Vec<Vote> {
             ReviewState::RequestChanges => VoteKind::ChangesRequested,
             ReviewState::Pending | ReviewState::Other => return None,
         };
-        let by = review.user.login.clone();
-        Some((review.id, Vote { id: review.id, by, kind, commit: commit(&review.commit_id) }))
+        let (id, by, at) = (review.id, review.user.login.clone(), review.submitted_at);
+        Some((id, Vote { id, by, kind, commit: commit(&review.commit_id), at }))
     });
     votes.collect::<BTreeMap<_, _>>().into_values().collect()
 }

@@ -20,13 +20,14 @@ impl Gitea {
             try_join3(self.bot(), self.get::<wire::Repository>(""), self.scopes()).await?;
         let name = branch.unwrap_or(&repository.default_branch);
         let branch: wire::Branch = self.get(&format!("/branches/{}", encoded(name))).await?;
-        let only_bot_opens = match branch.effective_branch_protection_name.as_str() {
-            _ if branch.required_approvals == 0 => Some(false),
+        let rule: Option<wire::Protection> = match branch.effective_branch_protection_name.as_str()
+        {
             "" => None,
-            rule => {
-                let path = format!("/branch_protections/{}", encoded(rule));
-                Some(only_bot_opens(&self.get(&path).await?, bot))
-            }
+            rule => Some(self.get(&format!("/branch_protections/{}", encoded(rule))).await?),
+        };
+        let only_bot_opens = match branch.required_approvals {
+            0 => Some(false),
+            _ => rule.as_ref().map(|rule| only_bot_opens(rule, bot)),
         };
         let requires_gate = branch.status_check_contexts.iter().any(|it| matches_gate(it));
         let (missing_scopes, needless_scopes) = scopes.as_deref().map(compared).unwrap_or_default();
@@ -40,6 +41,8 @@ impl Gitea {
             gate_required: Some(branch.enable_status_check && requires_gate),
             only_bot_opens,
             advice: ADVICE,
+            has_queue: false,
+            tip_required: rule.map(|it| it.block_on_outdated_branch),
         })
     }
 

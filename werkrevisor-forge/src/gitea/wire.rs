@@ -2,10 +2,11 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
+use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::Login;
 use werkrevisor_gate::forge::StatusState;
 
-pub(super) use crate::wire::{Label, ListedPull, Permissions, Role, User};
+pub(super) use crate::wire::{Label, ListedCommit, ListedPull, Permissions, Role, User};
 
 /// Go writes an empty list and a missing object as `null`.
 fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
@@ -22,6 +23,8 @@ pub(super) struct Repository {
     pub(super) archived: bool,
     pub(super) has_pull_requests: Option<bool>,
     pub(super) default_merge_style: Option<String>,
+    #[serde(default)]
+    pub(super) default_delete_branch_after_merge: bool,
     pub(super) permissions: Option<Permissions>,
 }
 
@@ -43,13 +46,31 @@ pub(super) struct Pull {
     pub(super) base: Base,
     pub(super) merge_base: String,
     pub(super) merged: bool,
-    pub(super) merged_at: Option<Timestamp>,
+    /// False for a conflict, but also while Gitea checks for one.
+    pub(super) mergeable: Option<bool>,
     pub(super) merged_by: Option<User>,
+    pub(super) merge_commit_sha: Option<CommitId>,
     pub(super) created_at: Timestamp,
-    pub(super) updated_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Issue {
+    pub(super) number: u64,
+    pub(super) pull_request: Option<PullOfIssue>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct PullOfIssue {
+    pub(super) merged_at: Option<Timestamp>,
 }
 
 impl Pull {
+    /// The branch of its head, unless that is in a fork.
+    pub(super) fn own_branch(&self) -> Option<&str> {
+        let is_own = self.head.repo.as_ref()?.full_name == self.base.repo.full_name;
+        is_own.then_some(&self.head.label)
+    }
+
     pub(super) fn is_merged_by(&self, user: &Login) -> bool {
         self.merged_by.as_ref().is_some_and(|merger| merger.login == *user)
     }
@@ -91,6 +112,7 @@ pub(super) struct Review {
     pub(super) commit_id: String,
     pub(super) dismissed: bool,
     pub(super) comments_count: u64,
+    pub(super) submitted_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -128,6 +150,9 @@ pub(super) struct Event {
 #[derive(Deserialize)]
 pub(super) struct Push {
     pub(super) is_force_push: bool,
+    /// The new head is the last.
+    #[serde(default, deserialize_with = "or_default")]
+    pub(super) commit_ids: Vec<CommitId>,
 }
 
 /// An entry of a repository's activity feed.
@@ -147,6 +172,26 @@ pub(super) struct Status {
     pub(super) status: String,
     pub(super) description: String,
     pub(super) creator: Option<User>,
+    pub(super) created_at: Option<Timestamp>,
+}
+
+impl Status {
+    /// Gitea stores any word, and treats one that it does not know as pending.
+    pub(super) fn state(&self) -> StatusState {
+        match STATES.iter().find(|(name, _)| *name == self.status) {
+            // So says Forgejo up to version 15.
+            Some((_, StatusState::Success)) if self.description == "Has been skipped" => {
+                StatusState::Neutral
+            }
+            Some((_, state)) => *state,
+            None => StatusState::Pending,
+        }
+    }
+
+    /// Actions report that as a failure.
+    pub(super) fn was_cancelled(&self) -> bool {
+        self.description == "Has been cancelled"
+    }
 }
 
 const STATES: [(&str, StatusState); 6] = [
@@ -157,11 +202,6 @@ const STATES: [(&str, StatusState); 6] = [
     ("error", StatusState::Error),
     ("failure", StatusState::Failure),
 ];
-
-/// Gitea stores any word, and treats one that it does not know as pending.
-pub(super) fn state_named(word: &str) -> StatusState {
-    STATES.iter().find(|(name, _)| *name == word).map_or(StatusState::Pending, |(_, state)| *state)
-}
 
 pub(super) fn name_of(state: StatusState) -> &'static str {
     STATES.iter().find(|(_, known)| *known == state).map_or("pending", |(name, _)| name)
@@ -191,4 +231,6 @@ pub(super) struct Protection {
     pub(super) approvals_whitelist_teams: Vec<String>,
     #[serde(default)]
     pub(super) ignore_stale_approvals: bool,
+    #[serde(default)]
+    pub(super) block_on_outdated_branch: bool,
 }

@@ -6,7 +6,7 @@ use werkrevisor_core::internal::config::{Environment, ForgeAccess, Login};
 use werkrevisor_gate::forge::ForgeError;
 
 use super::app::App;
-use super::{GitHub, is_hidden, wire};
+use super::{GitHub, wire};
 use crate::http::Credential;
 use crate::remote::{secret, token};
 
@@ -69,8 +69,8 @@ impl GitHub {
         };
         let response = self.api.send(&self.credential().await?, Method::GET, "/user", None).await?;
         match response.status.as_u16() {
-            403 if is_hidden(&response) && is_in_actions => Ok(ACTIONS_BOT.into()),
-            403 if is_hidden(&response) => Err(ForgeError::Refused(format!(
+            403 if is_in_actions => Ok(ACTIONS_BOT.into()),
+            403 => Err(ForgeError::Refused(format!(
                 "the token may not ask whose it is ({}); set bot_login in [[forges]]",
                 response.message()
             ))),

@@ -46,6 +46,15 @@ impl GitHub {
             Action::Approve => self.approve(pull).await,
             Action::WithdrawApproval(id) => self.dismiss(number, *id).await,
             Action::Merge(method) => self.merge(pull, *method).await,
+            Action::LeaveQueue => self.leave_queue(number).await,
+            Action::Update => self.update(pull).await,
+            Action::Retarget(number, branch) => {
+                let body = json!({ "base": branch });
+                self.send(Method::PATCH, &format!("/pulls/{number}"), Some(&body))
+                    .await?
+                    .ok()
+                    .map(drop)
+            }
         }
     }
 

@@ -1,12 +1,11 @@
-//! Merging with the head as guard, directly or through a merge queue.
+//! Merging and updating, each with the head as guard. A merge goes through the queue, if there is one.
 
 use std::time::Duration;
 
-use futures_util::future::{try_join, try_join_all};
-use jiff::Timestamp;
+use futures_util::future::try_join3;
 use reqwest::{Method, StatusCode};
 use serde_json::json;
-use werkrevisor_core::internal::config::{Login, MergeMethod};
+use werkrevisor_core::internal::config::MergeMethod;
 use werkrevisor_core::internal::text::{printable, shorten};
 use werkrevisor_gate::forge::{ForgeError, PullRequest};
 
@@ -14,12 +13,9 @@ use super::GitHub;
 use super::wire::{self, AsyncMerge};
 use crate::http::encoded;
 
-/// The waits double, and add up to about a minute.
+/// The waits double, and add up to four seconds. A merge that takes longer is left to a later run.
 const FIRST_POLL: Duration = Duration::from_millis(250);
-const MAX_POLLS: u32 = 8;
-/// GitHub may name this account for a merge that the bot put into the queue.
-const QUEUE_BOT: &str = "github-merge-queue[bot]";
-const CALLS_AT_ONCE: usize = 8;
+const MAX_POLLS: u32 = 4;
 
 impl GitHub {
     pub(super) async fn merge(
@@ -27,12 +23,19 @@ impl GitHub {
         pull: &PullRequest,
         method: Option<MergeMethod>,
     ) -> Result<(), ForgeError> {
-        let (now, rules) = try_join(self.pull(pull.number), self.rules(&pull.base_branch)).await?;
-        if now.head.sha != pull.head.as_str() {
+        let base = &pull.base_branch;
+        let (now, rules, tip) =
+            try_join3(self.pull(pull.number), self.rules(base), self.tip_of(base)).await?;
+        // The call can name only the head.
+        let has_new_tip = tip.zip(pull.base_tip.as_ref()).is_some_and(|(now, known)| now != *known);
+        if now.head.sha != pull.head.as_str() || now.base.branch != *base || has_new_tip {
             return Err(ForgeError::HeadMoved);
         }
-        if let Some(obstacle) = obstacle(pull, &now) {
-            return Err(ForgeError::Refused(obstacle.into()));
+        if now.stack.as_ref().is_some_and(|it| it.base.as_ref().is_none_or(|it| it.branch != *base))
+        {
+            return Err(ForgeError::Refused(
+                "GitHub would also merge the pull requests below this one in its stack; merge those first".into(),
+            ));
         }
         let method = match method {
             Some(MergeMethod::Merge) => "merge",
@@ -52,6 +55,7 @@ impl GitHub {
         match self.pull(pull.number).await {
             Ok(now) if now.head.sha != pull.head.as_str() => Err(ForgeError::HeadMoved),
             Ok(wire::Pull { merged_by: Some(user), .. }) if user.login == pull.bot => Ok(()),
+            Ok(now) if is_passing(&error.to_string(), &now) => Err(ForgeError::Busy),
             _ => Err(error),
         }
     }
@@ -102,41 +106,28 @@ impl GitHub {
             AsyncMerge::Failed { message } => {
                 Err(ForgeError::Refused(shorten(&printable(&message), 300).into_owned()))
             }
-            AsyncMerge::Pending { .. } => Err(ForgeError::Unavailable(
-                "GitHub is still working on the merge; run again later".into(),
-            )),
+            AsyncMerge::Pending { .. } => Err(ForgeError::Busy),
         }
     }
 
-    pub(super) async fn count_merges(&self, since: Timestamp) -> Result<u32, ForgeError> {
-        let mut merged = Vec::new();
-        let filter = "&state=closed&sort=updated&direction=desc";
-        self.each_page(&format!("{}/pulls", self.repo), filter, |page| {
-            let pulls: Vec<wire::ListedPull> = page.json()?;
-            let recent = pulls.iter().filter(|it| it.merged_at.is_some_and(|at| at >= since));
-            merged.extend(recent.map(|pull| pull.number));
-            Ok(pulls.last().is_some_and(|pull| pull.updated_at >= since))
-        })
-        .await?;
-        // Only a pull request's own answer tells who merged it.
-        let (bots, mut count) = ([self.bot().await?, Login::from(QUEUE_BOT)], 0);
-        for numbers in merged.chunks(CALLS_AT_ONCE) {
-            for pull in try_join_all(numbers.iter().map(|number| self.pull(*number))).await? {
-                count += u32::from(bots.contains(&wire::login(pull.merged_by)));
-            }
+    /// GitHub makes the merge commit a moment later.
+    pub(super) async fn update(&self, pull: &PullRequest) -> Result<(), ForgeError> {
+        let body = json!({ "expected_head_sha": pull.head.as_str() });
+        let path = format!("/pulls/{}/update-branch", pull.number);
+        let response = self.send(Method::PUT, &path, Some(&body)).await?;
+        if !response.status.is_success()
+            && self.pull(pull.number).await?.head.sha != pull.head.as_str()
+        {
+            return Err(ForgeError::HeadMoved);
         }
-        Ok(count)
+        response.ok().map(drop)
     }
 }
 
-/// What the guard on the head does not cover.
-fn obstacle(decided: &PullRequest, now: &wire::Pull) -> Option<&'static str> {
-    if now.base.branch != decided.base_branch {
-        return Some("the base branch has changed since the review; run again");
-    }
-    now.stack.as_ref().is_some_and(|stack| stack.position != Some(1)).then_some(
-        "GitHub would also merge the pull requests below this one in its stack; merge those first",
-    )
+/// Whether a refusal only says that GitHub has not caught up with the base branch.
+fn is_passing(refusal: &str, now: &wire::Pull) -> bool {
+    refusal.contains("try the merge again")
+        || (refusal.contains("not mergeable") && now.mergeable.is_none())
 }
 
 /// GitHub has no default method, only allowed ones. They are tried in the order of its button.

@@ -1,9 +1,7 @@
 //! Who pushed to a pull request. GitHub has no list of that, so it is pieced together.
 
-use std::collections::HashSet;
-
-use werkrevisor_core::internal::config::Login;
-use werkrevisor_gate::forge::ForgeError;
+use werkrevisor_core::CommitId;
+use werkrevisor_gate::forge::{ForgeError, Push};
 
 use super::{GitHub, is_hidden, repo_path, wire};
 use crate::http::encoded;
@@ -12,33 +10,36 @@ use crate::http::encoded;
 const MAX_COMMITS: usize = 250;
 
 impl GitHub {
-    pub(super) async fn pushers(
+    pub(super) async fn pushes(
         &self,
         number: u64,
         pull: &wire::Pull,
-    ) -> Result<Vec<Login>, ForgeError> {
+    ) -> Result<Vec<Push>, ForgeError> {
         let commits: Vec<wire::Commit> = self.list(&format!("/pulls/{number}/commits")).await?;
-        let pushes = self.pushes(pull, &commits).await?;
-        let is_complete = pushes.iter().any(|push| push.after == pull.head.sha);
-        let mut pushers: Vec<_> =
-            pushes.into_iter().filter_map(|it| Some(it.actor?.login)).collect();
+        let activity = self.activity(pull, &commits).await?;
+        let is_complete = activity.iter().any(|push| push.after == pull.head.sha);
+        let push = |by, commit: &str| Push { by, commit: Some(CommitId::new(commit)) };
+        let mut pushes = Vec::from_iter(
+            activity.into_iter().filter_map(|it| Some(push(it.actor?.login, &it.after))),
+        );
         // The activity is late, or belongs to a fork that the bot cannot see. A commit can name
         // anyone, so this is only the second choice.
         if !is_complete {
-            let signers = commits.into_iter().flat_map(|commit| [commit.author, commit.committer]);
-            pushers.extend(signers.filter_map(|signer| signer?.login));
+            for wire::Commit { sha, author, committer } in commits {
+                pushes.extend(
+                    [author, committer].into_iter().filter_map(|it| Some(push(it?.login?, &sha))),
+                );
+            }
             let events: Vec<wire::Event> = self.list(&format!("/issues/{number}/events")).await?;
             let forced = events.into_iter().filter(|it| it.event == "head_ref_force_pushed");
-            pushers.extend(forced.filter_map(|event| Some(event.actor?.login)));
+            pushes.extend(forced.filter_map(|it| Some(Push { by: it.actor?.login, commit: None })));
         }
-        let mut seen = HashSet::new();
-        pushers.retain(|login| seen.insert(login.as_str().to_ascii_lowercase()));
-        Ok(pushers)
+        Ok(pushes)
     }
 
     /// The activity on the head branch, newest first, as far back as it shaped this pull request.
     /// A branch that lives long, or a name that is used again, has earlier pushes that did not.
-    async fn pushes(
+    async fn activity(
         &self,
         pull: &wire::Pull,
         commits: &[wire::Commit],

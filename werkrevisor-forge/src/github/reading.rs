@@ -1,31 +1,43 @@
 //! From GitHub's lists to the gate's view of a pull request.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
-use futures_util::future::{try_join, try_join5};
+use futures_util::future::{try_join, try_join4};
 use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::Login;
 use werkrevisor_gate::forge::{
-    Comment, CommitStatus, ForgeError, InlineComment, Lifecycle, PullRequest, StatusState, Vote,
-    VoteKind,
+    Comment, ForgeError, InlineComment, Lifecycle, PullRequest, Vote, VoteKind,
 };
 
 use super::GitHub;
 use super::wire::{self, ReviewState};
-use crate::http::encoded;
+use crate::checks;
+use crate::known::{Lists, or_read};
 
 impl GitHub {
-    pub(super) async fn read(&self, number: u64) -> Result<PullRequest, ForgeError> {
+    pub(super) async fn read(&self, number: u64, known: Lists) -> Result<PullRequest, ForgeError> {
         let (pull, bot) = try_join(self.pull(number), self.bot()).await?;
-        let (reviews, comments, on_lines, checks, pushers) = try_join5(
-            self.list(&format!("/pulls/{number}/reviews")),
-            self.list(&format!("/issues/{number}/comments")),
-            self.list(&format!("/pulls/{number}/comments")),
-            self.checks(&pull.head.sha),
-            self.pushers(number, &pull),
+        let known = known.at(&pull.head.sha);
+        let reviews = async {
+            let (reviews, on_lines) = try_join(
+                self.list(&format!("/pulls/{number}/reviews")),
+                self.list(&format!("/pulls/{number}/comments")),
+            )
+            .await?;
+            Ok((votes(reviews, &bot), threads_of(&bot, on_lines)))
+        };
+        let comments =
+            async { self.list(&format!("/issues/{number}/comments")).await.map(conversation) };
+        let checks = async { self.runs_on(&pull.head.sha, "").await.map(checks::current) };
+        let ((votes, inline_comments), comments, (checks, pushes), base_tip) = try_join4(
+            or_read(known.reviews, reviews),
+            or_read(known.comments, comments),
+            or_read(known.checks, try_join(checks, self.pushes(number, &pull))),
+            // The pull request's own `base.sha` lags behind.
+            self.tip_of(&pull.base.branch),
         )
         .await?;
-
+        let is_own = pull.head.repo.is_some_and(|it| it.full_name == pull.base.repo.full_name);
         Ok(PullRequest {
             number,
             url: pull.html_url,
@@ -39,34 +51,21 @@ impl GitHub {
             title: pull.title,
             description: pull.body.unwrap_or_default(),
             author: wire::login(pull.user),
-            pushers,
+            pushes,
+            head_branch: is_own.then_some(pull.head.branch),
             head: CommitId::new(pull.head.sha),
             base_branch: pull.base.branch,
             recorded_base: Some(CommitId::new(pull.base.sha)),
             default_branch: pull.base.repo.default_branch,
             labels: pull.labels.into_iter().map(|label| label.name).collect(),
-            votes: votes(reviews, &bot),
-            comments: conversation(comments),
-            inline_comments: threads_of(&bot, on_lines),
+            votes,
+            comments,
+            inline_comments,
             checks,
+            has_empty_pipeline: false,
             bot,
-            base_tip: None,
+            base_tip,
         })
-    }
-
-    /// The combined status would be shorter, but does not tell who set each one.
-    async fn checks(&self, commit: &str) -> Result<Vec<CommitStatus>, ForgeError> {
-        let commit = format!("/commits/{}", encoded(commit));
-        let mut runs = Vec::new();
-        let (statuses, ()) = try_join(
-            self.list(&format!("{commit}/statuses")),
-            self.each_page(&format!("{}{commit}/check-runs", self.repo), "", |page| {
-                runs.extend(page.json::<wire::CheckRuns>()?.check_runs);
-                Ok(true)
-            }),
-        )
-        .await?;
-        Ok(latest_checks(statuses, runs))
     }
 }
 
@@ -93,6 +92,7 @@ fn votes(mut reviews: Vec<wire::Review>, bot: &Login) -> Vec<Vote> {
                 by,
                 kind,
                 commit: review.commit_id.map(CommitId::new),
+                at: review.submitted_at,
             });
         }
     }
@@ -117,48 +117,4 @@ fn threads_of(bot: &Login, comments: Vec<wire::Comment>) -> Vec<InlineComment> {
         .filter(|it| it.user.as_ref().is_some_and(|user| user.login == *bot))
         .map(|it| InlineComment { id: it.id, thread: None, body: it.body.unwrap_or_default() })
         .collect()
-}
-
-/// Statuses and each App's check runs are apart on GitHub, so that one does not replace another of
-/// its name. The latest of each source counts, and among those the worst.
-fn latest_checks(
-    mut statuses: Vec<wire::Status>,
-    mut runs: Vec<wire::CheckRun>,
-) -> Vec<CommitStatus> {
-    statuses.sort_by_key(|status| status.id);
-    runs.sort_by_key(|run| run.id);
-    let statuses = statuses.into_iter().rev().map(|status| (None, of_status(status)));
-    let runs = runs.into_iter().rev().map(of_run);
-    let runs = runs.map(|run| (Some(run.by.clone().unwrap_or_default().to_string()), run));
-    let (mut seen, mut by_name) = (HashSet::new(), BTreeMap::<_, CommitStatus>::new());
-    for (source, check) in statuses.chain(runs) {
-        let name = check.name.to_lowercase();
-        let is_latest = seen.insert((source, name.clone()));
-        if is_latest && by_name.get(&name).is_none_or(|other| check.state > other.state) {
-            by_name.insert(name, check);
-        }
-    }
-    by_name.into_values().collect()
-}
-
-fn of_status(status: wire::Status) -> CommitStatus {
-    let state = match status.state.as_str() {
-        "success" => StatusState::Success,
-        "pending" => StatusState::Pending,
-        "error" => StatusState::Error,
-        _ => StatusState::Failure,
-    };
-    let (description, by) = (status.description, status.creator.map(|user| user.login));
-    CommitStatus { name: status.context, state, description: description.unwrap_or_default(), by }
-}
-
-fn of_run(run: wire::CheckRun) -> CommitStatus {
-    let state = match run.conclusion.as_deref() {
-        _ if run.status != "completed" => StatusState::Pending,
-        Some("success") => StatusState::Success,
-        Some("neutral" | "skipped") => StatusState::Neutral,
-        _ => StatusState::Failure,
-    };
-    let by = run.app.and_then(|app| app.slug).map(|slug| wire::app_login(&slug));
-    CommitStatus { name: run.name, state, description: run.output.title.unwrap_or_default(), by }
 }

@@ -12,12 +12,16 @@ use crate::http::{Response, encoded};
 use crate::remote::Safeguards;
 
 /// An App's permissions: the name, the least level, and the most that the gate has a use for.
-const PERMISSIONS: [(&str, &str, &str); 5] = [
+const PERMISSIONS: [(&str, &str, &str); 9] = [
+    ("actions", "none", "read"),
     ("checks", "read", "read"),
     ("contents", "read", "write"),
+    ("issues", "none", "read"),
+    ("merge_queues", "none", "read"),
     ("metadata", "read", "read"),
     ("pull_requests", "write", "write"),
     ("statuses", "write", "write"),
+    ("workflows", "none", "write"),
 ];
 /// In the order in which GitHub looks for the file.
 const CODE_OWNERS: [&str; 3] = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"];
@@ -58,14 +62,22 @@ impl GitHub {
             .filter(|check| check.context.eq_ignore_ascii_case(Context::Gate.as_str()))
             .map(|check| check.app_id.and_then(|id| u64::try_from(id).ok()))
             .collect();
+        let is_strict = rules.iter().any(|it| it.parameters.strict_required_status_checks_policy);
         let mut found = Safeguards {
             bot: bot.clone(),
             gate_required: Some(!sources.is_empty()),
+            has_queue: rules.iter().any(|rule| rule.kind == "merge_queue"),
+            // What a classic protection asks for shows only to an admin.
+            tip_required: (is_strict || !protection.enabled).then_some(is_strict),
             ..Safeguards::default()
         };
         (found.only_bot_opens, found.advice) = match &self.account {
             Account::App(app) => {
-                note_permissions(app.installation(&self.api).await?, &mut found);
+                note_permissions(
+                    app.installation(&self.api).await?,
+                    self.takes_webhooks,
+                    &mut found,
+                );
                 (Some(sources.contains(&Some(app.id))), ADVICE_FOR_APP)
             }
             Account::Token { .. } if bot == ACTIONS_BOT.into() => (Some(false), ADVICE_FOR_ACTIONS),
@@ -80,6 +92,15 @@ impl GitHub {
                 (self.needs_approval_of(&bot, &branch, &protection, &rules).await?, ADVICE_FOR_USER)
             }
         };
+        // A fine-grained token tells no scopes, and cannot have this right.
+        let check_runs = format!("/commits/{}/check-runs?per_page=1", encoded(&branch));
+        if found.missing_scopes.is_empty()
+            && is_hidden(&self.send(Method::GET, &check_runs, None).await?)
+        {
+            found
+                .missing_scopes
+                .push("the right to read check runs, which takes an App or a classic token".into());
+        }
         Ok(Safeguards { branch, ..found })
     }
 
@@ -134,10 +155,17 @@ fn is_only_owner(bot: &Login, code_owners: &str) -> bool {
     false
 }
 
-fn note_permissions(installation: &wire::Installation, found: &mut Safeguards) {
+fn note_permissions(
+    installation: &wire::Installation,
+    takes_webhooks: bool,
+    found: &mut Safeguards,
+) {
     let rank = |level: &str| ["read", "write", "admin"].iter().position(|it| *it == level);
     let held = |name: &str| installation.permissions.get(name).and_then(|level| rank(level));
     for (name, least, _) in PERMISSIONS {
+        // Without these two, an App is not told of comments and of the queue's commits.
+        let is_for_events = name == "issues" || (name == "merge_queues" && found.has_queue);
+        let least = if takes_webhooks && is_for_events { "read" } else { least };
         if held(name) < rank(least) {
             found.missing_scopes.push(format!("{name}:{least}"));
         }
@@ -157,7 +185,8 @@ fn note_scopes(answer: &Response, found: &mut Safeguards) {
     let Some(Ok(scopes)) = answer.headers.get("x-oauth-scopes").map(|it| it.to_str()) else {
         return;
     };
-    let scopes = scopes.split(',').map(str::trim).filter(|scope| !scope.is_empty());
+    // Merging a change to a workflow may take `workflow`.
+    let scopes = scopes.split(',').map(str::trim).filter(|scope| !["", "workflow"].contains(scope));
     let (useful, needless): (Vec<_>, _) =
         scopes.map(str::to_owned).partition(|it| it == "repo" || it == "public_repo");
     found.needless_scopes = needless;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::Login;
 
-pub(super) use crate::wire::{Label, ListedPull, Permissions, Role, User};
+pub(super) use crate::wire::{Label, ListedCommit, ListedPull, Permissions, Role, User};
 
 /// A deleted account is `null` in some answers and `ghost` in others.
 pub(super) fn login(user: Option<User>) -> Login {
@@ -51,10 +52,14 @@ pub(super) struct Repository {
 
 #[derive(Deserialize)]
 pub(super) struct Pull {
+    pub(super) node_id: Option<String>,
     pub(super) html_url: String,
     pub(super) state: String,
     pub(super) merged: bool,
     pub(super) merged_by: Option<User>,
+    pub(super) merge_commit_sha: Option<CommitId>,
+    /// `None` while GitHub checks.
+    pub(super) mergeable: Option<bool>,
     #[serde(default)]
     pub(super) draft: bool,
     pub(super) title: String,
@@ -86,8 +91,22 @@ pub(super) struct Base {
 
 #[derive(Deserialize)]
 pub(super) struct Stack {
-    /// The lowest pull request has 1.
-    pub(super) position: Option<u32>,
+    /// What the whole stack goes into.
+    pub(super) base: Option<StackBase>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct StackBase {
+    #[serde(rename = "ref")]
+    pub(super) branch: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct ClosedPull {
+    pub(super) user: Option<User>,
+    pub(super) head: Head,
+    pub(super) base: Base,
+    pub(super) merged_at: Option<Timestamp>,
 }
 
 #[derive(Deserialize)]
@@ -127,6 +146,7 @@ pub(super) struct Status {
     pub(super) state: String,
     pub(super) description: Option<String>,
     pub(super) creator: Option<User>,
+    pub(super) created_at: Option<Timestamp>,
 }
 
 #[derive(Deserialize)]
@@ -141,7 +161,36 @@ pub(super) struct CheckRun {
     pub(super) status: String,
     pub(super) conclusion: Option<String>,
     pub(super) output: CheckOutput,
-    pub(super) app: Option<CheckApp>,
+    pub(super) completed_at: Option<Timestamp>,
+    app: Option<CheckApp>,
+    check_suite: Option<CheckSuite>,
+}
+
+impl CheckRun {
+    pub(super) fn app(&self) -> Option<&str> {
+        self.app.as_ref()?.slug.as_deref()
+    }
+
+    pub(super) fn suite(&self) -> Option<u64> {
+        self.check_suite.as_ref().map(|suite| suite.id)
+    }
+}
+
+#[derive(Deserialize)]
+struct CheckSuite {
+    id: u64,
+}
+
+#[derive(Deserialize)]
+pub(super) struct WorkflowRuns {
+    pub(super) workflow_runs: Vec<WorkflowRun>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct WorkflowRun {
+    pub(super) workflow_id: u64,
+    pub(super) event: String,
+    pub(super) check_suite_id: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -150,8 +199,8 @@ pub(super) struct CheckOutput {
 }
 
 #[derive(Deserialize)]
-pub(super) struct CheckApp {
-    pub(super) slug: Option<String>,
+struct CheckApp {
+    slug: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -203,6 +252,7 @@ pub(super) struct Rule {
 #[serde(default)]
 pub(super) struct RuleParameters {
     pub(super) required_status_checks: Vec<RequiredCheck>,
+    pub(super) strict_required_status_checks_policy: bool,
     pub(super) require_code_owner_review: bool,
     pub(super) dismiss_stale_reviews_on_push: bool,
     pub(super) allowed_merge_methods: Option<Vec<String>>,

@@ -35,6 +35,11 @@ impl GitLab {
             Action::Approve => self.approve(pull_request).await,
             Action::WithdrawApproval(_) => self.unapprove(number).await,
             Action::Merge(method) => self.merge(pull_request, *method).await,
+            Action::LeaveQueue => self.leave_train(number).await,
+            Action::Update => self.rebase(pull_request).await,
+            Action::Retarget(number, branch) => {
+                self.write(Method::PUT, *number, "", &json!({ "target_branch": branch })).await
+            }
         }
     }
 

@@ -1,15 +1,17 @@
 //! Statuses. On GitLab each is a job in a pipeline, and only the head pipeline can stop a merge.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 use werkrevisor_core::CommitId;
-use werkrevisor_gate::forge::{CommitStatus, Context, ForgeError, Status, StatusState};
+use werkrevisor_gate::forge::{
+    CheckResult, CommitStatus, Context, ForgeError, Status, StatusState,
+};
 
 use super::GitLab;
 use super::wire::{Commit, Job, JobState, MergeRequest, Pipeline};
+use crate::checks::{self, Run};
 use crate::http::Response;
 use crate::remote::Remote;
 
@@ -35,17 +37,17 @@ impl Home<'_> {
 }
 
 impl GitLab {
-    /// The jobs and statuses of the head, and those of a head pipeline that runs elsewhere.
+    /// The jobs and statuses of the head and of a head pipeline that runs elsewhere, and whether
+    /// that pipeline is empty, as after `[skip ci]`.
     ///
     /// A status of the gate outside its home reads as missing, so that it is set where it counts.
     pub(super) async fn checks(
         &self,
         request: &MergeRequest,
         head: &CommitId,
-    ) -> Result<Vec<CommitStatus>, ForgeError> {
+    ) -> Result<(Vec<CommitStatus>, bool), ForgeError> {
         let pipeline = self.pipeline_of(request, head).await?;
         let home = self.home(request, pipeline);
-        let statuses_of = |commit: &CommitId| format!("/repository/commits/{commit}/statuses");
         let mut jobs: Vec<Job> = self.list(&self.project_path(&statuses_of(head))).await?;
         match pipeline {
             Some(pipeline) if pipeline.project_id != request.target_project_id => {
@@ -61,9 +63,15 @@ impl GitLab {
             _ => {}
         }
         jobs.retain(|job| !is_the_gates(job) || home.holds(job));
-        jobs.sort_by_key(|job| job.id);
-        let latest: BTreeMap<_, _> = jobs.into_iter().map(|job| (job.name.clone(), job)).collect();
-        Ok(latest.into_values().map(check).collect())
+        let is_empty = matches!(home, Home::Pipeline(it) if it.source.as_deref() != Some("external"))
+            && jobs.iter().all(|job| is_the_gates(job) || !home.holds(job));
+        Ok((checks::current(jobs.into_iter().map(run_of).collect()), is_empty))
+    }
+
+    pub(super) async fn results(&self, commit: &CommitId) -> Result<Vec<CheckResult>, ForgeError> {
+        // A retry that is under way must not hide the result before it.
+        let path = self.project_path(&format!("{}?all=true", statuses_of(commit)));
+        Ok(checks::results(self.list(&path).await?.into_iter().map(run_of).collect()))
     }
 
     pub(super) async fn set_status(
@@ -118,8 +126,14 @@ impl GitLab {
         let mut waits = LOCK_WAITS.into_iter();
         loop {
             let response = self.send(Method::POST, path, Some(&body)).await?;
-            if response.status != StatusCode::CONFLICT {
-                return Ok(response);
+            match response.status {
+                StatusCode::CONFLICT => {}
+                StatusCode::FORBIDDEN => {
+                    return Err(ForgeError::StatusRefused(
+                        "GitLab answers 403. If the source branch is protected, the bot must be allowed to merge into it".into(),
+                    ));
+                }
+                _ => return Ok(response),
             }
             let busy = || ForgeError::Unavailable(format!("{}; run again later", response.error()));
             tokio::time::sleep(waits.next().ok_or_else(busy)?).await;
@@ -147,13 +161,15 @@ impl GitLab {
     fn home<'a>(&self, request: &MergeRequest, pipeline: Option<&'a Pipeline>) -> Home<'a> {
         match pipeline.filter(|pipeline| pipeline.project_id == request.target_project_id) {
             Some(pipeline) => Home::Pipeline(pipeline),
-            None if request.source_project_id == Some(request.target_project_id) => {
-                Home::Ref(request.source_branch.clone())
-            }
+            None if request.own_branch().is_some() => Home::Ref(request.source_branch.clone()),
             // A fork's branch may have the name of one of ours, whose pipelines it must not join.
             None => Home::Ref(self.head_ref(request.iid)),
         }
     }
+}
+
+fn statuses_of(commit: &CommitId) -> String {
+    format!("/repository/commits/{commit}/statuses")
 }
 
 fn is_the_gates(job: &Job) -> bool {
@@ -171,10 +187,11 @@ fn as_one_job(pipeline: &Pipeline) -> Job {
         author: None,
         pipeline_id: Some(pipeline.id),
         git_ref: None,
+        finished_at: None,
     }
 }
 
-fn check(job: Job) -> CommitStatus {
+fn run_of(job: Job) -> Run {
     let may_fail = job.allow_failure == Some(true);
     let state = match job.status {
         JobState::Success => StatusState::Success,
@@ -187,10 +204,13 @@ fn check(job: Job) -> CommitStatus {
         JobState::Failed | JobState::Canceled | JobState::Canceling => StatusState::Failure,
         JobState::Manual | JobState::Unfinished => StatusState::Pending,
     };
-    CommitStatus {
-        name: job.name,
-        state,
-        description: job.description.unwrap_or_default(),
-        by: job.author.map(|user| user.username),
+    let (description, by) = (job.description.unwrap_or_default(), job.author.map(|it| it.username));
+    Run {
+        // The pipelines of a branch and of its merge request may each have a job of this name.
+        key: format!("{}\0{}", job.name, job.git_ref.unwrap_or_default()),
+        id: job.id,
+        check: CommitStatus { name: job.name, state, description, by },
+        was_cancelled: matches!(job.status, JobState::Canceled | JobState::Canceling),
+        ended_at: job.finished_at,
     }
 }

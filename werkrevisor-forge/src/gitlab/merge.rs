@@ -1,8 +1,9 @@
 //! Merging: at once or by a merge train, always with the head as guard, never by `auto_merge`.
+//! And rebasing, which is how GitLab updates a head.
 
 use std::time::Duration;
 
-use futures_util::future::try_join;
+use futures_util::future::try_join3;
 use reqwest::{Method, StatusCode};
 use serde_json::json;
 use werkrevisor_core::internal::config::MergeMethod;
@@ -10,9 +11,9 @@ use werkrevisor_core::internal::text::{printable, shorten};
 use werkrevisor_gate::forge::{ForgeError, PullRequest};
 
 use super::GitLab;
-use super::wire::{History, MergeRequest, Project, RequestState, Squashing, TrainCar};
+use super::wire::{History, MergeRequest, Project, RequestState, Squashing};
 
-/// GitLab takes in a new status or approval in the background. These are the waits for that.
+/// GitLab takes in a new status and rebases in the background. These are the waits for that.
 const SETTLING_WAITS: [Duration; 4] = [
     Duration::from_millis(250),
     Duration::from_millis(500),
@@ -20,11 +21,9 @@ const SETTLING_WAITS: [Duration; 4] = [
     Duration::from_secs(2),
 ];
 /// The values of `detailed_merge_status` while GitLab has not decided.
-const UNDECIDED: [&str; 4] = ["unchecked", "checking", "preparing", "approvals_syncing"];
-/// Those that may have been overtaken by what the gate did a moment ago.
-const LAGGING: [&str; 3] = ["ci_still_running", "ci_must_pass", "mergeable"];
-/// The states of a merge request that is on a train.
-const ON_BOARD: [&str; 4] = ["idle", "stale", "fresh", "merging"];
+const UNDECIDED: [&str; 6] =
+    ["unchecked", "checking", "preparing", "approvals_syncing", CI_RUNS, "mergeable"];
+const CI_RUNS: &str = "ci_still_running";
 
 impl GitLab {
     pub(super) async fn merge(
@@ -33,9 +32,17 @@ impl GitLab {
         method: Option<MergeMethod>,
     ) -> Result<(), ForgeError> {
         let number = pull_request.number;
-        let (project, request) = try_join(self.project(), self.merge_request(number)).await?;
+        let tip = self.tip_of(&pull_request.base_branch);
+        let (project, request, tip) =
+            try_join3(self.project(), self.merge_request(number), tip).await?;
         if is_merged(&request, pull_request)? {
             return Ok(());
+        }
+        if tip.zip(pull_request.base_tip.as_ref()).is_some_and(|(now, known)| now != *known) {
+            return Err(ForgeError::HeadMoved);
+        }
+        if request.detailed_merge_status.as_deref() == Some(CI_RUNS) {
+            return Err(ForgeError::Busy);
         }
         let mut body = json!({ "sha": pull_request.head });
         if let Some(method) = method {
@@ -47,12 +54,10 @@ impl GitLab {
             }
         }
         let (verb, path) = if project.merge_trains_enabled == Some(true) {
-            let path = self.project_path(&format!("/merge_trains/merge_requests/{number}"));
-            let car: Option<TrainCar> = self.get_if_visible(&path).await?;
-            if car.is_some_and(|car| ON_BOARD.contains(&car.status.as_str())) {
+            if self.is_on_board(number).await? {
                 return Ok(());
             }
-            (Method::POST, path)
+            (Method::POST, self.train_path(number))
         } else {
             (Method::PUT, self.request_path(number, "/merge"))
         };
@@ -78,20 +83,15 @@ impl GitLab {
                 )));
             }
             let reason = request.detailed_merge_status.unwrap_or_default();
-            let undecided =
-                UNDECIDED.contains(&reason.as_str()) || request.state == RequestState::Locked;
+            if UNDECIDED.contains(&reason.as_str()) || request.state == RequestState::Locked {
+                return Err(ForgeError::Busy);
+            }
             match waits.next() {
-                Some(wait) if undecided || LAGGING.contains(&reason.as_str()) => {
-                    tokio::time::sleep(wait).await
-                }
+                // The gate's own status may have been a failure a moment ago.
+                Some(wait) if reason == "ci_must_pass" => tokio::time::sleep(wait).await,
                 _ => {
-                    let reason = printable(&reason);
-                    let text = format!("{} ({})", response.message(), shorten(&reason, 60));
-                    return Err(if undecided {
-                        ForgeError::Unavailable(format!("{text}; run again later"))
-                    } else {
-                        ForgeError::Refused(text)
-                    });
+                    let reason = shorten(&printable(&reason), 60).into_owned();
+                    return Err(ForgeError::Refused(format!("{} ({reason})", response.message())));
                 }
             }
             // The guard knows only the head, and the base may have changed during the wait.
@@ -99,6 +99,29 @@ impl GitLab {
                 return Ok(());
             }
         }
+    }
+
+    pub(super) async fn rebase(&self, pull_request: &PullRequest) -> Result<(), ForgeError> {
+        let number = pull_request.number;
+        // The call cannot name the head.
+        is_merged(&self.merge_request(number).await?, pull_request)?;
+        let response = self.send(Method::PUT, &self.request_path(number, "/rebase"), None).await?;
+        // A conflict here means that a rebase is under way.
+        if response.status != StatusCode::CONFLICT {
+            response.ok()?;
+        }
+        for wait in SETTLING_WAITS {
+            let now: MergeRequest =
+                self.get(&self.request_path(number, "?include_rebase_in_progress=true")).await?;
+            match now.merge_error {
+                _ if now.rebase_in_progress == Some(true) => tokio::time::sleep(wait).await,
+                Some(error) if now.sha.as_ref() == Some(&pull_request.head) => {
+                    return Err(ForgeError::Refused(shorten(&printable(&error), 300).into_owned()));
+                }
+                _ => break,
+            }
+        }
+        Ok(())
     }
 }
 
@@ -118,7 +141,9 @@ fn squashes(method: MergeMethod, project: &Project) -> Result<bool, ForgeError> 
         (MergeMethod::Squash, ..) => return Ok(true),
         (_, _, Some(Squashing::Always)) => "requires squashing",
         (MergeMethod::Merge, Some(History::FastForward), _) => "allows only fast-forward merges",
-        (MergeMethod::Rebase, Some(History::MergeCommit), _) => "always makes a merge commit",
+        (MergeMethod::Rebase, Some(History::MergeCommit | History::SemiLinear), _) => {
+            "always makes a merge commit"
+        }
         _ => return Ok(false),
     };
     Err(ForgeError::Refused(format!("the project {obstacle}; change or unset [gate] merge_method")))

@@ -5,7 +5,7 @@ use werkrevisor_gate::forge::ForgeError;
 
 use super::GitLab;
 use super::wire::{
-    ApprovalRule, ApprovalSettings, DEVELOPER, Grant, MAINTAINER, ProtectedBranch, Token,
+    ApprovalRule, ApprovalSettings, DEVELOPER, Grant, History, MAINTAINER, ProtectedBranch, Token,
 };
 use crate::remote::Safeguards;
 
@@ -48,6 +48,8 @@ impl GitLab {
             gate_required: project.only_allow_merge_if_pipeline_succeeds,
             only_bot_opens,
             advice: ADVICE,
+            has_queue: project.merge_trains_enabled == Some(true),
+            tip_required: project.merge_method.map(|it| it != History::MergeCommit),
         })
     }
 }

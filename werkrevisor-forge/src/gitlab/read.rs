@@ -1,11 +1,12 @@
 //! Reading merge requests and people.
 
-use futures_util::future::{try_join, try_join3, try_join4};
-use jiff::Timestamp;
+use futures_util::future::{try_join3, try_join5};
 use reqwest::{Method, StatusCode};
+use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::Login;
 use werkrevisor_gate::forge::{
-    Comment, ForgeError, InlineComment, Lifecycle, OpenPullRequest, PullRequest, VoteKind,
+    Comment, ForgeError, InlineComment, Lifecycle, Merge, OpenPullRequest, PullRequest, Push,
+    VoteKind,
 };
 
 use super::wire::{self, Discussion, MergeRequest, Note, NoteKind, RequestState};
@@ -21,13 +22,15 @@ impl GitLab {
                 "GitLab does not know the head of merge request {number} yet; run again later"
             ))
         })?;
-        let (discussions, approvals, reviewers, checks) = try_join4(
-            self.list::<Discussion>(&self.request_path(number, "/discussions")),
-            self.approvals(number),
-            self.list(&self.request_path(number, "/reviewers")),
-            self.checks(&request, &head),
-        )
-        .await?;
+        let (discussions, approvals, reviewers, (checks, has_empty_pipeline), base_tip) =
+            try_join5(
+                self.list::<Discussion>(&self.request_path(number, "/discussions")),
+                self.approvals(number),
+                self.list(&self.request_path(number, "/reviewers")),
+                self.checks(&request, &head),
+                self.tip_of(&request.target_branch),
+            )
+            .await?;
         let mut notes: Vec<_> = discussions.iter().flat_map(|thread| &thread.notes).collect();
         notes.sort_by_key(|note| note.id);
         let ballots = votes::ballots(&notes, &approvals, &reviewers, bot);
@@ -45,6 +48,7 @@ impl GitLab {
         });
         Ok(PullRequest {
             number,
+            head_branch: request.own_branch().map(str::to_owned),
             url: request.web_url,
             lifecycle: match request.state {
                 RequestState::Opened | RequestState::Locked => Lifecycle::Open,
@@ -56,7 +60,7 @@ impl GitLab {
             title: request.title,
             description: request.description.unwrap_or_default(),
             author: request.author.username,
-            pushers: pushers(&notes),
+            pushes: pushes(&notes),
             bot: bot.username.clone(),
             head,
             base_branch: request.target_branch,
@@ -70,7 +74,8 @@ impl GitLab {
                 .filter_map(|thread| inline_comment(thread, bot))
                 .collect(),
             checks,
-            base_tip: None,
+            has_empty_pipeline,
+            base_tip,
         })
     }
 
@@ -95,16 +100,17 @@ impl GitLab {
         Ok(open.collect())
     }
 
-    pub(super) async fn count_merges(&self, since: Timestamp) -> Result<u32, ForgeError> {
-        let after = encoded(since.to_string());
-        let path =
-            self.project_path(&format!("/merge_requests?state=merged&updated_after={after}"));
-        let (merged, bot) = try_join(self.list::<MergeRequest>(&path), self.bot()).await?;
-        let by_bot = merged.iter().filter(|request| {
-            request.merge_user.as_ref().is_some_and(|user| user.id == bot.id)
-                && request.merged_at.is_none_or(|time| time >= since)
-        });
-        Ok(by_bot.count().try_into().unwrap_or(u32::MAX))
+    pub(super) async fn tip_of(&self, branch: &str) -> Result<Option<CommitId>, ForgeError> {
+        let path = self.project_path(&format!("/repository/branches/{}", encoded(branch)));
+        Ok(self.get_if_visible::<wire::Branch>(&path).await?.map(|it| it.commit.id))
+    }
+
+    pub(super) async fn note_merge(&self, merged: MergeRequest) -> Result<Merge, ForgeError> {
+        let bot = self.bot().await?;
+        let is_by_the_bot = merged.merge_user.is_some_and(|user| user.id == bot.id);
+        // A fast-forward makes no commit of its own.
+        let commit = merged.merge_commit_sha.or(merged.squash_commit_sha).or(merged.sha);
+        Ok(self.merges.keep(merged.iid, Merge { is_by_the_bot, commit }))
     }
 
     pub(super) async fn user(&self, login: &Login) -> Result<Option<wire::User>, ForgeError> {
@@ -129,14 +135,9 @@ impl GitLab {
 }
 
 /// GitLab notes each push to an open merge request in the pusher's name.
-fn pushers(notes: &[&Note]) -> Vec<Login> {
-    let mut pushers = Vec::new();
-    for note in notes.iter().filter(|note| note.system && tells_of_a_push(&note.body)) {
-        if !pushers.contains(&note.author.username) {
-            pushers.push(note.author.username.clone());
-        }
-    }
-    pushers
+fn pushes(notes: &[&Note]) -> Vec<Push> {
+    let noted = notes.iter().filter(|note| note.system && tells_of_a_push(&note.body));
+    noted.map(|note| Push { by: note.author.username.clone(), commit: None }).collect()
 }
 
 fn tells_of_a_push(body: &str) -> bool {

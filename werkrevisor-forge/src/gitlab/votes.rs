@@ -41,7 +41,7 @@ impl Ballot {
             .filter(|version| self.time.is_some_and(|time| version.created_at < time))
             .max_by_key(|version| version.created_at);
         let commit = seen.and_then(|version| version.head_commit_sha.clone());
-        Vote { id: self.id, by: self.by, kind: self.kind, commit }
+        Vote { id: self.id, by: self.by, kind: self.kind, commit, at: self.time }
     }
 }
 

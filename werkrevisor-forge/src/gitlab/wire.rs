@@ -46,6 +46,8 @@ pub(super) struct ListedProject {
 pub(super) enum History {
     #[serde(rename = "ff")]
     FastForward,
+    #[serde(rename = "rebase_merge")]
+    SemiLinear,
     #[serde(other)]
     MergeCommit,
 }
@@ -85,6 +87,29 @@ pub(super) struct MergeRequest {
     pub(super) merge_user: Option<User>,
     pub(super) merged_at: Option<Timestamp>,
     pub(super) updated_at: Option<Timestamp>,
+    pub(super) merge_commit_sha: Option<CommitId>,
+    pub(super) squash_commit_sha: Option<CommitId>,
+    /// Only if it is asked for.
+    pub(super) rebase_in_progress: Option<bool>,
+    /// Why a rebase has failed, too.
+    pub(super) merge_error: Option<String>,
+}
+
+impl MergeRequest {
+    /// The branch of its head, unless that is in a fork.
+    pub(super) fn own_branch(&self) -> Option<&str> {
+        (self.source_project_id == Some(self.target_project_id)).then_some(&self.source_branch)
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Branch {
+    pub(super) commit: ListedCommit,
+}
+
+#[derive(Deserialize)]
+pub(super) struct ListedCommit {
+    pub(super) id: CommitId,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -124,6 +149,8 @@ pub(super) struct Pipeline {
     pub(super) sha: CommitId,
     #[serde(rename = "ref")]
     pub(super) git_ref: String,
+    /// `external` for one that only holds statuses.
+    pub(super) source: Option<String>,
     pub(super) status: JobState,
 }
 
@@ -137,6 +164,7 @@ pub(super) struct Job {
     pub(super) allow_failure: Option<bool>,
     pub(super) author: Option<User>,
     pub(super) pipeline_id: Option<u64>,
+    pub(super) finished_at: Option<Timestamp>,
     #[serde(rename = "ref")]
     pub(super) git_ref: Option<String>,
 }

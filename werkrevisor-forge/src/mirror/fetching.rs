@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Output};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use secrecy::ExposeSecret;
@@ -36,10 +36,25 @@ impl<'a> Writer<'a> {
         refspecs: &[String],
         head: &CommitId,
     ) -> Result<(), ForgeError> {
-        match self.try_to_fetch(access, refspecs, head) {
-            Err(_) if remove_stale_locks(self.dir) > 0 => self.try_to_fetch(access, refspecs, head),
-            result => result,
+        let attempt = || {
+            let result = self.try_to_fetch(access, refspecs, head);
+            let has_cleaned = result.is_err() && self.clean_up();
+            (result, has_cleaned)
+        };
+        match attempt() {
+            (_, true) => attempt().0,
+            (result, false) => result,
         }
+    }
+
+    /// Whether there was something to remove. A fetch that has filled the disk must give it all back.
+    fn clean_up(&self) -> bool {
+        let had_leftovers = remove_leftovers(self.dir) > 0;
+        if had_leftovers && let Ok(mut git) = self.git() {
+            // The fetch's own error is the one to tell.
+            let _ = git.arg("prune").output();
+        }
+        had_leftovers
     }
 
     fn try_to_fetch(
@@ -87,48 +102,53 @@ impl<'a> Writer<'a> {
         if UNTIDY.iter().all(|(folder, most)| entries(&self.dir.join(folder)).count() <= *most) {
             fetch.arg("--no-auto-maintenance");
         } else {
-            remove_stale_locks(self.dir);
+            remove_leftovers(self.dir);
         }
         finish(fetch.args(["--", &access.url]).args(refspecs), access)
     }
 
     fn git(&self) -> Result<Command, ForgeError> {
-        let mut git = Command::new("git");
-        // Inside a hook, these would point git at another repository.
-        for variable in [
-            "GIT_WORK_TREE",
-            "GIT_OBJECT_DIRECTORY",
-            "GIT_INDEX_FILE",
-            "GIT_COMMON_DIR",
-            "GIT_ASKPASS",
-            "SSH_ASKPASS",
-        ] {
-            git.env_remove(variable);
-        }
-        git.current_dir(self.dir).env("GIT_DIR", ".").env("GIT_TERMINAL_PROMPT", "0");
+        let mut git = git_in(self.dir);
         // With the empty lock file as its input, a git that outlives this process keeps the lock.
-        let lock = self.lock.try_clone().map_err(unusable(self.dir))?;
-        git.env("GIT_DEFAULT_REF_FORMAT", "files").stdin(lock);
+        git.stdin(self.lock.try_clone().map_err(unusable(self.dir))?);
         Ok(git)
     }
 }
 
-/// Removes git's lock files, and counts them. While we hold ours, they are those of a killed git.
-pub(super) fn remove_stale_locks(dir: &Path) -> usize {
+pub(super) fn git_in(mirror: &Path) -> Command {
+    let mut git = Command::new("git");
+    // Inside a hook, these would point git at another repository.
+    for variable in [
+        "GIT_WORK_TREE",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_INDEX_FILE",
+        "GIT_COMMON_DIR",
+        "GIT_ASKPASS",
+        "SSH_ASKPASS",
+    ] {
+        git.env_remove(variable);
+    }
+    git.current_dir(mirror).env("GIT_DIR", ".").env("GIT_TERMINAL_PROMPT", "0");
+    git.env("GIT_DEFAULT_REF_FORMAT", "files");
+    git
+}
+
+/// Removes git's lock files and unfinished objects, and counts them. While we hold our lock, they
+/// are those of a git that was killed or has failed.
+pub(super) fn remove_leftovers(dir: &Path) -> usize {
     let remove = |(path, metadata): (std::path::PathBuf, fs::Metadata)| {
         if metadata.is_dir() {
-            return remove_stale_locks(&path);
+            return remove_leftovers(&path);
         }
-        let is_stale = path.extension().is_some_and(|it| it == "lock") && !path.ends_with(LOCK);
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_stale = (name.ends_with(".lock") && name != LOCK) || name.starts_with("tmp_");
         usize::from(is_stale && fs::remove_file(path).is_ok())
     };
     entries(dir).map(remove).sum()
 }
 
 fn finish(git: &mut Command, access: &GitAccess) -> Result<(), ForgeError> {
-    let output = git
-        .output()
-        .map_err(|error| ForgeError::Refused(format!("cannot run git: {error}; install it")))?;
+    let output = output(git)?;
     if output.status.success() {
         return Ok(());
     }
@@ -137,6 +157,15 @@ fn finish(git: &mut Command, access: &GitAccess) -> Result<(), ForgeError> {
     Err(ForgeError::Unavailable(format!(
         "git could not fetch {}: {}",
         access.url,
-        shorten(&printable(said.trim()), 300)
+        complaint(said.as_bytes())
     )))
+}
+
+pub(super) fn output(git: &mut Command) -> Result<Output, ForgeError> {
+    git.output()
+        .map_err(|error| ForgeError::Refused(format!("cannot run git: {error}; install it")))
+}
+
+pub(super) fn complaint(said: &[u8]) -> String {
+    shorten(&printable(String::from_utf8_lossy(said).trim()), 300).into_owned()
 }

@@ -16,6 +16,7 @@ use super::{LOCK, private_dir};
 const USE: &str = ".use";
 /// Ends the name of a mirror while it is removed, so that no run finds half of one.
 const GONE: &str = ".gone";
+const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
 
 /// Keeps a mirror from being removed, until it is dropped or the process ends.
 pub(super) struct Use {
@@ -75,11 +76,11 @@ impl Source for Reading {
     }
 }
 
-/// Removes each mirror in `dir` that has not been used for `unused_for`, and then the least recently
+/// Removes each mirror in `dir` that has not been used for a month, and then the least recently
 /// used ones until the rest fits into `max_bytes`. One that a run of any process uses stays.
 ///
 /// This blocks.
-pub fn prune_mirrors(dir: &Path, max_bytes: u64, unused_for: Duration) -> io::Result<()> {
+pub fn prune_mirrors(dir: &Path, max_bytes: u64) -> io::Result<()> {
     let mut mirrors = Vec::new();
     for (path, _) in entries(dir).filter(|(_, metadata)| metadata.is_dir()) {
         if path.to_string_lossy().ends_with(GONE) {
@@ -94,7 +95,7 @@ pub fn prune_mirrors(dir: &Path, max_bytes: u64, unused_for: Duration) -> io::Re
     mirrors.sort();
     let mut total: u64 = mirrors.iter().map(|(_, bytes, _)| bytes).sum();
     for (last_use, bytes, path) in mirrors {
-        if total <= max_bytes && last_use.elapsed().unwrap_or_default() < unused_for {
+        if total <= max_bytes && last_use.elapsed().unwrap_or_default() < KEPT_FOR {
             break;
         }
         let (file, gone) = (use_file(&path)?, beside(&path, GONE));

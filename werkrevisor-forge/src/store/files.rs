@@ -1,6 +1,7 @@
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use async_trait::async_trait;
 use werkrevisor_gate::forge::PullRequest;
@@ -17,12 +18,14 @@ const FOLDER: &str = "gate-1";
 pub struct FileStore {
     dir: PathBuf,
     _turn: Option<File>,
+    /// The lock on merging in the repository, once it is taken.
+    merging: OnceLock<File>,
 }
 
 impl FileStore {
     /// The store for `repository` inside of `dir`.
     pub fn new(dir: &Path, repository: &Hosted) -> Self {
-        Self { dir: dir.join(FOLDER).join(repository.key()), _turn: None }
+        Self { dir: dir.join(FOLDER).join(repository.key()), _turn: None, merging: OnceLock::new() }
     }
 
     /// Waits until no other process acts on the pull request `number`, and keeps them waiting
@@ -70,5 +73,19 @@ impl GateStore for FileStore {
 
     async fn save(&self, pull_request: &PullRequest, state: &GateState) -> Result<(), StoreError> {
         self.write(&self.path(pull_request), state).map_err(|error| self.failed(&error))
+    }
+
+    async fn reserve_merging(&self) -> Result<bool, StoreError> {
+        if self.merging.get().is_none() {
+            let file =
+                private_dir(&self.dir).and_then(|()| File::create(self.dir.join("merging.lock")));
+            let file = file.map_err(|error| self.failed(&error))?;
+            match file.try_lock() {
+                Ok(()) => drop(self.merging.set(file)),
+                Err(TryLockError::WouldBlock) => return Ok(false),
+                Err(TryLockError::Error(error)) => return Err(self.failed(&error)),
+            }
+        }
+        Ok(true)
     }
 }

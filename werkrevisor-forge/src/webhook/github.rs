@@ -27,6 +27,15 @@ pub(super) struct Payload {
     /// Of a status, with `sha`.
     context: Option<String>,
     sha: Option<CommitId>,
+    state: Option<String>,
+    /// Of Forgejo's Actions. It names the repository only here.
+    run: Option<ActionRun>,
+}
+
+#[derive(Deserialize)]
+struct ActionRun {
+    commit_sha: CommitId,
+    repository: Option<Repository>,
 }
 
 #[derive(Deserialize)]
@@ -77,13 +86,20 @@ struct Run {
 impl Payload {
     pub(super) fn event(self) -> Option<Event> {
         let (about, trigger) = self.concern()?;
-        let is_of_the_gate = [Context::Gate, Context::Assessment]
+        let is_writing = self.is_a_gate_status()
+            || self.comment.is_some()
+            || self.review.is_some()
+            || self.action.as_deref() == Some("review_requested");
+        let written_by = if is_writing { self.sender.and_then(|it| it.login) } else { None };
+        let repository = self.repository.or(self.run.and_then(|run| run.repository));
+        let repository = repository.map(|it| it.full_name).unwrap_or_default();
+        Some(Event { written_by, ..Event::new(repository, about, trigger) })
+    }
+
+    fn is_a_gate_status(&self) -> bool {
+        [Context::Gate, Context::Assessment]
             .iter()
-            .any(|it| Some(it.as_str()) == self.context.as_deref());
-        let gate_status_by =
-            if is_of_the_gate { self.sender.and_then(|it| it.login) } else { None };
-        let repository = self.repository.map(|it| it.full_name).unwrap_or_default();
-        Some(Event { gate_status_by, ..Event::new(repository, about, trigger) })
+            .any(|it| Some(it.as_str()) == self.context.as_deref())
     }
 
     fn concern(&self) -> Option<(About, Trigger)> {
@@ -103,6 +119,11 @@ impl Payload {
             About::PullRequest { number, pushed: None, merge_group: Some(group.head_sha.clone()) }
         } else if let Some(run) = self.check_run.as_ref().or(self.workflow_run.as_ref()) {
             (action == "completed").then(|| About::Head(run.head_sha.clone()))?
+        } else if let Some(run) = &self.run {
+            About::Head(run.commit_sha.clone())
+        } else if self.state.as_deref() == Some("pending") && !self.is_a_gate_status() {
+            // A check that begins decides nothing.
+            return None;
         } else {
             About::Head(self.context.as_ref().and(self.sha.clone())?)
         };

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use werkrevisor_core::CommitId;
+use werkrevisor_core::internal::config::Login;
 use werkrevisor_gate::Trigger;
 
 use super::{About, Event};
@@ -11,6 +12,7 @@ use super::{About, Event};
 pub(super) struct Payload {
     object_kind: Option<String>,
     project: Option<Project>,
+    user: Option<User>,
     object_attributes: Option<Attributes>,
     changes: Option<Changes>,
     /// What a note or a pipeline belongs to.
@@ -23,6 +25,11 @@ pub(super) struct Payload {
 struct Project {
     id: Option<u64>,
     path_with_namespace: String,
+}
+
+#[derive(Deserialize)]
+struct User {
+    username: Option<Login>,
 }
 
 #[derive(Deserialize)]
@@ -62,6 +69,10 @@ impl Payload {
             .merge_request
             .filter(|it| it.target_project_id.is_none_or(|id| Some(id) == project));
         let own = own.map(|request| About::number(request.iid));
+        let action = self.object_attributes.as_ref().and_then(|it| it.action.as_deref());
+        let is_writing = self.object_kind.as_deref() == Some("note")
+            || matches!(action, Some("approval" | "approved" | "unapproval" | "unapproved"));
+        let written_by = if is_writing { self.user.and_then(|it| it.username) } else { None };
         let (about, trigger) = match self.object_kind.as_deref()? {
             "merge_request" => of_the_request(self.object_attributes?, self.changes)?,
             "note" => (own?, Trigger::Event),
@@ -70,7 +81,7 @@ impl Payload {
             _ => return None,
         };
         let repository = self.project.map(|it| it.path_with_namespace).unwrap_or_default();
-        Some(Event::new(repository, about, trigger))
+        Some(Event { written_by, ..Event::new(repository, about, trigger) })
     }
 }
 

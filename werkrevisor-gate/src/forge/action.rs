@@ -34,9 +34,15 @@ pub enum Action {
     Approve,
     /// Takes this approval of the bot back.
     WithdrawApproval(VoteId),
-    /// Merges at once, with the head as guard, by this method or else the repository's default.
+    /// Merges at once, with the head and the tip as guards, by this method or else the repository's default.
     /// Where the branch has a merge queue, it joins that with the same guard.
     Merge(Option<MergeMethod>),
+    /// Takes it out of the merge queue or off the train.
+    LeaveQueue,
+    /// Brings the base's tip into the head, by a merge or a rebase. The forge may do so later.
+    Update,
+    /// Gives this pull request of the repository this base branch.
+    Retarget(u64, String),
 }
 
 /// The gate's two commit statuses.

@@ -22,15 +22,17 @@ pub struct PullRequest {
     pub description: String,
     /// Who opened it.
     pub author: Login,
-    /// Who pushed to it.
-    pub pushers: Vec<Login>,
+    /// The pushes to it.
+    pub pushes: Vec<Push>,
     /// The account that werkrevisor acts as.
     pub bot: Login,
     /// Its latest commit.
     pub head: CommitId,
+    /// The branch of its head, unless that is in a fork.
+    pub head_branch: Option<String>,
     /// The branch that it would merge into.
     pub base_branch: String,
-    /// The tip of that branch, from a forge that looks it up for each answer.
+    /// The tip of that branch, if the forge tells.
     pub base_tip: Option<CommitId>,
     /// A commit of the base branch from before the merge. It is used once the pull request has ended.
     pub recorded_base: Option<CommitId>,
@@ -44,8 +46,52 @@ pub struct PullRequest {
     pub comments: Vec<Comment>,
     /// The bot's comments that begin a thread on a line.
     pub inline_comments: Vec<InlineComment>,
-    /// The latest status or check run of each name on the head, the gate's own too.
+    /// The latest run of each check on the head, and the gate's statuses. Two checks may have one name.
     pub checks: Vec<CommitStatus>,
+    /// Whether the head has a pipeline without a job, which the gate's statuses alone would let pass.
+    pub has_empty_pipeline: bool,
+}
+
+/// One push to a pull request.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Push {
+    /// Who pushed.
+    pub by: Login,
+    /// The head after it, if the forge tells.
+    pub commit: Option<CommitId>,
+}
+
+/// Lists of a pull request. Its head, base, labels and texts are read in any case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Parts {
+    /// The votes, and the comments on lines.
+    pub reviews: bool,
+    /// The conversation.
+    pub comments: bool,
+    /// The checks and the pushes.
+    pub checks: bool,
+}
+
+impl Parts {
+    /// Every list.
+    pub const ALL: Self = Self { reviews: true, comments: true, checks: true };
+
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self {
+            reviews: self.reviews || other.reviews,
+            comments: self.comments || other.comments,
+            checks: self.checks || other.checks,
+        }
+    }
+}
+
+/// How a pull request stands with a merge queue or train.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Queue {
+    /// Whether it is in it.
+    pub is_in: bool,
+    /// How often someone but the bot took it out, as far as the forge tells.
+    pub removals: u32,
 }
 
 impl PullRequest {
@@ -99,6 +145,8 @@ pub struct Vote {
     pub kind: VoteKind,
     /// The head that it was given for, if the forge tells.
     pub commit: Option<CommitId>,
+    /// When it was given, if the forge tells.
+    pub at: Option<Timestamp>,
 }
 
 /// What a vote says.

@@ -2,20 +2,25 @@
 //!
 //! The judge can be talked down by what the author wrote, and a second review may miss what the
 //! first one found. So neither its colour nor its absence from a later review frees a finding.
-//! The same goes for a critical finding on lines that a model's probe or reading brought about.
+//! The same goes for a critical finding on lines that a model's probe or reading brought about, and
+//! for what the model says of the change as a whole.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use werkrevisor_core::internal::config::Login;
-use werkrevisor_core::internal::text;
+use werkrevisor_core::internal::{codes, text};
 use werkrevisor_core::{
-    Change, FileChange, Finding, LineKind, MAX_FILE_BYTES, ReadError, RepoPath, Side, Snapshot,
-    Source,
+    Change, FileChange, Finding, Kind, LineKind, MAX_FILE_BYTES, ReadError, Recommendation,
+    RepoPath, Review, Side, Snapshot, Source,
 };
 
 use super::revision::file_digest;
 
 /// The start of a longer range stands for all of it, which bounds the search.
 const MAX_ANCHOR_LINES: usize = 60;
+/// The state may have to fit into a comment.
+const MAX_ANCHOR_FILES: usize = 50;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Hold {
@@ -44,6 +49,8 @@ enum Anchor {
     Removed(Lines),
     /// The whole diff of its file, for a finding that fits no lines.
     Diff(String),
+    /// The digests of the diffs of these files, until one of them changes.
+    Diffs(BTreeMap<RepoPath, String>),
     /// It names no code at all, so only a human ends it.
     Nothing,
 }
@@ -75,6 +82,10 @@ fn digest(lines: &[String]) -> String {
     format!("{:.16}", text::digest(&[&lines.join("\n")]))
 }
 
+fn short_digest(file: &FileChange) -> Option<String> {
+    file_digest(file).map(|digest| format!("{digest:.16}"))
+}
+
 fn removed_lines(file: &FileChange) -> impl Iterator<Item = (u32, &str)> {
     file.lines()
         .filter(|line| line.kind == LineKind::Removed)
@@ -98,17 +109,71 @@ impl Hold {
                 Lines::of(lines.map(|(_, line)| line)).map(Anchor::Removed)
             }
         });
+        let anchor = on_lines.or_else(|| file_digest(file?).map(Anchor::Diff));
+        Self::of(
+            finding.id.clone(),
+            &finding.title,
+            path.cloned(),
+            anchor.unwrap_or(Anchor::Nothing),
+        )
+    }
+
+    /// Those for what the model says of the whole change.
+    ///
+    /// A concern or a high risk names no lines, so no push shows that it is gone.
+    pub(crate) fn of_opinions(review: &Review, change: &Change) -> Vec<Self> {
+        let id = |name: &str| format!("{:.12}", text::digest(&[name]));
+        let concerns = review
+            .reasons
+            .iter()
+            .filter(|it| it.is(&codes::MODEL_SECURITY_CONCERN) || it.is(&codes::MODEL_RISK_HIGH));
+        let mut holds = Vec::from_iter(
+            concerns.map(|it| Self::of(id(&it.key()), &it.message, None, Anchor::Nothing)),
+        );
+        if review.recommendation == Some(Recommendation::ChangesRequired) {
+            let is_docs = |path: &RepoPath| {
+                review.files.iter().any(|it| it.path == *path && it.kind == Kind::Docs)
+            };
+            let has_code = change.files.iter().any(|file| !is_docs(&file.path));
+            let meant = change.files.iter().filter(|file| !(has_code && is_docs(&file.path)));
+            let diffs = meant
+                .take(MAX_ANCHOR_FILES)
+                .filter_map(|it| Some((it.path.clone(), short_digest(it)?)));
+            let title = "the model recommends changes before a merge";
+            holds.push(Self::of(id(title), title, None, Anchor::Diffs(diffs.collect())));
+        }
+        holds
+    }
+
+    fn of(id: String, title: &str, path: Option<RepoPath>, anchor: Anchor) -> Self {
+        let title = text::shorten(title, 100).into_owned();
         Self {
-            id: finding.id.clone(),
-            title: text::shorten(&finding.title, 100).into_owned(),
-            path: path.cloned(),
-            anchor: on_lines
-                .or_else(|| file_digest(file?).map(Anchor::Diff))
-                .unwrap_or(Anchor::Nothing),
+            id,
+            title,
+            path,
+            anchor,
             dismissed: false,
             approved_by: None,
             approved_with: None,
             dormant: false,
+        }
+    }
+
+    /// Goes along with the bot's own update, which may change a diff's context but mends nothing.
+    pub(crate) fn follow(&mut self, updated: &Change) {
+        match &mut self.anchor {
+            _ if self.dormant => {}
+            Anchor::Diff(digest) => {
+                let file = self.path.as_ref().and_then(|path| updated.file_named(path));
+                *digest = file.and_then(file_digest).unwrap_or_else(|| digest.clone());
+            }
+            Anchor::Diffs(diffs) => {
+                let now = diffs.keys().filter_map(|path| {
+                    Some((path.clone(), short_digest(updated.file_named(path)?)?))
+                });
+                *diffs = now.collect();
+            }
+            Anchor::Present(_) | Anchor::Removed(_) | Anchor::Nothing => {}
         }
     }
 
@@ -119,7 +184,7 @@ impl Hold {
                 let path = self.path.as_ref().map_or("", RepoPath::as_str);
                 format!("{:.16}", text::digest(&[path, &lines.digest]))
             }
-            Anchor::Diff(_) | Anchor::Nothing => self.id.clone(),
+            Anchor::Diff(_) | Anchor::Diffs(_) | Anchor::Nothing => self.id.clone(),
         }
     }
 
@@ -144,6 +209,10 @@ impl Hold {
             (Anchor::Diff(digest), _) => {
                 in_any_file(&|file| file_digest(file).as_ref() == Some(digest))
             }
+            (Anchor::Diffs(diffs), _) => diffs.iter().all(|(path, digest)| {
+                change.exceeded.is_some()
+                    || change.file_named(path).and_then(short_digest).as_ref() == Some(digest)
+            }),
             (Anchor::Present(_) | Anchor::Nothing, _) => true,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use werkrevisor_core::checks::CheckReport;
 use werkrevisor_core::internal::config::{Config, GatePolicy, Login};
@@ -13,6 +13,7 @@ use werkrevisor_core::{
 };
 
 use super::hold::Hold;
+use super::later;
 use super::revision::Revision;
 use crate::forge::{InlineDraft, VoteId};
 
@@ -20,6 +21,9 @@ use crate::forge::{InlineDraft, VoteId};
 const MAX_LISTED: usize = 200;
 const MAX_INLINE: usize = 20;
 const MAX_DETAILS_CHARS: usize = 24_000;
+const FIRST_PAUSE: SignedDuration = SignedDuration::from_secs(10);
+const LONGEST_PAUSE: SignedDuration = SignedDuration::from_mins(30);
+const MAX_PAID_RETRIES: u32 = 2;
 /// Begins the place of an inline comment whose finding holds nothing, and so has no lines to go by.
 const UNHELD: &str = "check-";
 
@@ -36,6 +40,17 @@ pub(crate) struct ReviewResult {
     #[serde(rename = "policy")]
     pub(crate) config: String,
     pub(crate) review: Review,
+    /// Whether none of the review's reasons and findings was cut, so that a later one can build on it.
+    #[serde(default)]
+    pub(crate) is_whole: bool,
+    /// Whether it was excused as the revert that mends a red base.
+    #[serde(default)]
+    pub(crate) is_rescue: bool,
+    /// When it was made, and how many reviews of this head have failed right before it.
+    #[serde(default)]
+    at: Timestamp,
+    #[serde(default)]
+    failures: u32,
     /// The findings, reasons and footer as Markdown, from before the review's lists were cut.
     pub(crate) details: String,
     /// The keys of all that a human who approves accepts.
@@ -77,6 +92,9 @@ pub(crate) struct Reviewed<'a> {
     pub(crate) config: String,
     pub(crate) review: Review,
     pub(crate) restricted: bool,
+    pub(crate) is_rescue: bool,
+    /// Whether it has the answers of the result before it.
+    pub(crate) is_kept: bool,
     pub(crate) change: &'a Change,
     pub(crate) at: Timestamp,
 }
@@ -89,7 +107,11 @@ impl ReviewResult {
         holds: &[Hold],
         gate: &GatePolicy,
     ) -> Self {
-        let Reviewed { revision, config, mut review, restricted, change, at } = reviewed;
+        let Reviewed { revision, config, mut review, restricted, is_rescue, change, at, .. } =
+            reviewed;
+        let failed =
+            earlier.filter(|it| it.revision.head == revision.head && it.is_worth_a_retry());
+        let failures = failed.map_or(0, |it| it.failures.saturating_add(1));
         // The time keeps it new even after a state was lost.
         let earlier = earlier.map_or("", |result| &result.serial);
         let serial = format!("{:.16}", text::digest(&[earlier, &at.to_string()]));
@@ -133,6 +155,7 @@ impl ReviewResult {
             .map(|entry| Reviewers { users: entry.users.clone(), required: entry.required })
             .collect();
         let details = render::markdown_details(&review, MAX_DETAILS_CHARS);
+        let is_whole = review.reasons.len().max(review.findings.len()) <= MAX_LISTED;
         review.files.truncate(MAX_LISTED);
         review.reasons.truncate(MAX_LISTED);
         review.findings.truncate(MAX_LISTED);
@@ -142,6 +165,10 @@ impl ReviewResult {
             revision,
             config,
             review,
+            is_whole,
+            is_rescue,
+            at,
+            failures,
             details,
             concerns,
             blocking,
@@ -163,18 +190,11 @@ impl ReviewResult {
     /// Drops what only serves to be shown again, for a state that is too large for its comment.
     pub(crate) fn slim(&mut self) {
         self.details = render::markdown_details(&self.review, MAX_DETAILS_CHARS / 6);
+        self.is_whole = false;
         self.review.files.truncate(10);
         self.review.reasons.truncate(10);
         self.review.findings.clear();
         self.inline.truncate(2);
-    }
-
-    /// Whether it has every reason that `review` has, hints aside.
-    pub(crate) fn covers(&self, review: &Review) -> bool {
-        review
-            .reasons
-            .iter()
-            .all(|reason| reason.is_hint() || self.concerns.contains(&reason.key()))
     }
 
     /// Whether another try may complete it.
@@ -182,6 +202,15 @@ impl ReviewResult {
         self.host_failed
             || self.lacks_budget()
             || self.review.reasons.iter().any(|it| it.is(&codes::MODEL_FAILED))
+    }
+
+    /// When to try again unasked. What lacks money waits for that, and a failure that costs some is
+    /// hardly an outage.
+    pub(crate) fn retry_at(&self) -> Option<Timestamp> {
+        let is_costly = self.review.usage.cost_usd.nanos() > 0 && self.failures >= MAX_PAID_RETRIES;
+        let pause = (FIRST_PAUSE * 3_i32.pow(self.failures.min(8))).min(LONGEST_PAUSE);
+        (self.is_worth_a_retry() && !self.lacks_budget() && !is_costly)
+            .then(|| later(self.at, pause))
     }
 
     pub(crate) fn lacks_budget(&self) -> bool {

@@ -18,7 +18,7 @@ const ESCAPED: &AsciiSet =
 pub(crate) struct Revision {
     pub(crate) head: CommitId,
     pub(crate) base_branch: String,
-    merge_base: Option<CommitId>,
+    pub(crate) merge_base: Option<CommitId>,
     /// None for a change of which a part is unknown, and which is therefore like no other.
     patch: Option<Patch>,
 }
@@ -33,10 +33,6 @@ struct Patch {
 
 impl Revision {
     pub(crate) fn of(pull_request: &PullRequest, change: &Change) -> Self {
-        let files: Option<Vec<_>> = match change.exceeded {
-            None => change.files.iter().map(file_digest).collect(),
-            Some(_) => None,
-        };
         let hunks = change.files.iter().flat_map(FileChange::hunks);
         let places = hunks.fold(String::new(), |mut places, hunk| {
             let _ = write!(places, "{} ", hunk.range(Side::Old).start);
@@ -46,11 +42,16 @@ impl Revision {
             head: pull_request.head.clone(),
             base_branch: pull_request.base_branch.clone(),
             merge_base: change.base.clone(),
-            patch: files.map(|files| Patch {
-                content: text::digest(&[&files.concat()]),
-                places: text::digest(&[&places]),
-            }),
+            patch: content_digest(change)
+                .map(|content| Patch { content, places: text::digest(&[&places]) }),
         }
+    }
+
+    /// Whether `change` has its paths, modes and lines.
+    pub(crate) fn has_content_of(&self, change: &Change) -> bool {
+        self.patch
+            .as_ref()
+            .is_some_and(|patch| Some(&patch.content) == content_digest(change).as_ref())
     }
 
     /// Whether the pull request still has this head and base branch.
@@ -71,6 +72,11 @@ impl Revision {
         });
         is_same_patch || (&self.head, &self.merge_base) == (&other.head, &other.merge_base)
     }
+}
+
+fn content_digest(change: &Change) -> Option<String> {
+    let files: Vec<_> = change.files.iter().map(file_digest).collect::<Option<_>>()?;
+    change.exceeded.is_none().then(|| text::digest(&[&files.concat()]))
 }
 
 /// The digest of what happens to one file, without line numbers.

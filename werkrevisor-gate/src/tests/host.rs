@@ -3,7 +3,7 @@
 use werkrevisor_core::Verdict;
 
 use super::world::{CONFIG, ON_DASHBOARD, Patch, World};
-use crate::forge::{Action, Lifecycle, StatusState, VoteKind};
+use crate::forge::{Action, Lifecycle, Push, StatusState, VoteKind};
 use crate::{Decided, Stage, Summary, Trigger};
 
 fn summary(world: &World) -> Summary {
@@ -204,7 +204,7 @@ fn the_dashboard_stands_in_for_required_reviewers_only_as_one_of_them_or_if_none
         let reviewers =
             format!("reviewers = [{{ paths = ['*'], users = [{users}], required = true }}]");
         world.get().config = Some(format!("{CONFIG}dashboard_approver = 'agent'\n{reviewers}"));
-        world.get().pull_request.pushers.push("pusher".into());
+        world.get().pull_request.pushes.push(Push { by: "pusher".into(), commit: None });
         assert_eq!(approved_on_dashboard(&world), end, "{users}");
     }
 }

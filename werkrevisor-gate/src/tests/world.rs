@@ -3,20 +3,21 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use async_trait::async_trait;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use werkrevisor_core::checks::{CheckReport, CheckRule, Evidence, Found};
 use werkrevisor_core::internal::config::{HostConfig, Login};
 use werkrevisor_core::testing::{
     ChangeBuilder, KeepAll, ScriptedChecks, ScriptedModel, block_on, finding,
 };
 use werkrevisor_core::{
-    CallFailure, Change, CommitId, ModelAnswer, ModelClient, ModelReport, Outcome, ReasonCode,
-    Recommendation, ReviewRequest, Reviewer, Rule, Severity, Source, Subject, Verdict,
+    CallFailure, CommitId, ModelAnswer, ModelClient, ModelReport, Outcome, ReasonCode,
+    Recommendation, RepoPath, ReviewRequest, Reviewer, Rule, Severity, Subject, Verdict,
 };
 
 use crate::forge::{
-    Action, Capabilities, Comment, CommitStatus, Context, Forge, ForgeError, Lifecycle, Mirror,
-    OpenPullRequest, PullRequest, StatusState, Vote, VoteKind,
+    Action, Capabilities, CheckResult, Comment, CommitStatus, Compared, Context, Forge, ForgeError,
+    Lifecycle, Merge, Mirror, OpenPullRequest, Parent, PullRequest, Push, Queue, Reverted,
+    StatusState, Vote, VoteKind,
 };
 use crate::{
     DashboardApproval, Gate, GateRun, GateState, GateStore, HostDecisions, StoreError, Trigger,
@@ -40,9 +41,36 @@ pub(crate) enum Patch {
     Flawed,
     /// The model advises changes the first time only.
     Doubted,
+    /// The model has a security concern the first time only.
+    Risky,
 }
 
-#[derive(Default)]
+/// What the host may change in its config at any time.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Switches {
+    /// `dba` must approve.
+    pub(crate) reviewer: bool,
+    /// [`Patch::OtherGreen`] is YELLOW.
+    pub(crate) strict: bool,
+    /// The check `ci` is required, and watched on the base.
+    pub(crate) ci: bool,
+    pub(crate) up_to_date: bool,
+}
+
+impl Switches {
+    fn config(self) -> String {
+        let keys = [
+            (self.up_to_date, "up_to_date = true"),
+            (self.reviewer, "reviewers = [{ paths = ['*'], users = ['dba'], required = true }]"),
+            (self.strict, "[size]\nmax_files = 1"),
+        ];
+        let keys = Vec::from_iter(keys.iter().filter(|key| key.0).map(|key| key.1)).join("\n");
+        let usual = CONFIG.replace("[]", if self.ci { "['ci']" } else { "[]" });
+        format!("{usual}dashboard_approver = '{ON_DASHBOARD}'\n{keys}")
+    }
+}
+
+#[derive(Clone, Default)]
 pub(crate) struct Inner {
     pub(crate) pull_request: PullRequest,
     pub(crate) patch: Patch,
@@ -52,8 +80,10 @@ pub(crate) struct Inner {
     pub(crate) reviewed: Vec<Patch>,
     /// Each head and base branch that it has answered on.
     pub(crate) reviewed_heads: Vec<(CommitId, String)>,
-    /// The patch and base branch whose result the comment shows.
+    /// The patch and [terms](Self::terms) whose result the comment shows.
     pub(crate) shown: Option<(Patch, String)>,
+    /// How many writes were tried.
+    pub(crate) writes: usize,
     /// How many more writes succeed.
     pub(crate) writes_left: Option<usize>,
     /// What is pushed just before the next merge arrives.
@@ -64,16 +94,34 @@ pub(crate) struct Inner {
     pub(crate) host: HostDecisions,
     /// What replaces the usual `[gate]`.
     pub(crate) config: Option<String>,
-    /// The result that the dashboard showed last, with its patch and base branch.
+    /// The result that the dashboard showed last, with its patch and terms.
     pub(crate) page: Option<(String, Patch, String)>,
     pub(crate) git_is_down: bool,
     pub(crate) loses_the_merges_answer: bool,
+    pub(crate) switches: Switches,
+    pub(crate) now: Timestamp,
+    /// The commits of the base, oldest first, each with the result of `ci`.
+    pub(crate) base: Vec<Option<CheckResult>>,
+    /// The newest of them that the head contains, and the newest that it conflicts with.
+    pub(crate) fork: usize,
+    pub(crate) conflict: usize,
+    /// The commit that the last update made, with its parents.
+    update: Option<(CommitId, [CommitId; 2])>,
+    /// What the forge answers to a merge and to an update.
+    pub(crate) refusal: Option<ForgeError>,
+    pub(crate) queue: Option<Queue>,
+    pub(crate) is_anyone_ahead: bool,
     last_id: u64,
+}
+
+fn base_commit(index: usize) -> CommitId {
+    CommitId::new(format!("base {index}"))
 }
 
 impl Inner {
     pub(crate) fn next_id(&mut self) -> u64 {
         self.last_id += 1;
+        self.now += SignedDuration::from_secs(1);
         self.last_id
     }
 
@@ -88,6 +136,7 @@ impl Inner {
             by: by.into(),
             kind,
             commit: Some(self.pull_request.head.clone()),
+            at: Some(self.now),
         };
         self.pull_request.votes.push(vote);
         self.last_id
@@ -100,9 +149,54 @@ impl Inner {
     }
 
     pub(crate) fn approve_on_dashboard(&mut self, by: &str) {
-        let approval =
-            self.page.clone().map(|(result, ..)| DashboardApproval { result, by: by.into() });
+        self.next_id();
+        let (by, at) = (by.into(), self.now);
+        let approval = self.page.clone().map(|(result, ..)| DashboardApproval { result, by, at });
         self.host.approvals.extend(approval);
+    }
+
+    pub(crate) fn set_check(&mut self, name: &str, state: StatusState, description: String) {
+        let checks = &mut self.pull_request.checks;
+        checks.retain(|check| check.name != name);
+        checks.push(CommitStatus { name: name.into(), state, description, by: Some("bot".into()) });
+    }
+
+    pub(crate) fn ci(&self) -> Option<StatusState> {
+        self.pull_request.checks.iter().find(|it| it.name == "ci").map(|it| it.state)
+    }
+
+    pub(crate) fn move_the_base(&mut self) {
+        self.base.push(None);
+        self.pull_request.base_tip = Some(base_commit(self.tip()));
+    }
+
+    pub(crate) fn report_on_the_base(&mut self, has_passed: bool) {
+        self.next_id();
+        let tip = self.tip();
+        self.base[tip] =
+            Some(CheckResult { name: "ci (push)".into(), has_passed, at: Some(self.now) });
+    }
+
+    pub(crate) fn tip(&self) -> usize {
+        self.base.len() - 1
+    }
+
+    /// The base branch, and a `!` if the config finds fault with the patch.
+    pub(crate) fn terms(&self, base_branch: &str) -> String {
+        let is_faulted = self.switches.strict && self.patch == Patch::OtherGreen;
+        format!("{base_branch}{}", if is_faulted { "!" } else { "" })
+    }
+
+    fn update(&mut self) {
+        let (old, branch) = (self.pull_request.head.clone(), self.pull_request.base_branch.clone());
+        self.push(self.patch);
+        self.fork = self.tip();
+        let new = self.pull_request.head.clone();
+        self.pull_request.pushes.push(Push { by: "bot".into(), commit: Some(new.clone()) });
+        if self.reviewed_heads.contains(&(old.clone(), branch.clone())) {
+            self.reviewed_heads.push((new.clone(), branch));
+        }
+        self.update = Some((new, [old, base_commit(self.fork)]));
     }
 
     pub(crate) fn gate_is_open(&self) -> bool {
@@ -128,6 +222,11 @@ impl World {
         };
         let mut inner = Inner { pull_request, ..Inner::default() };
         inner.push(patch);
+        inner.move_the_base();
+        Self::of(inner)
+    }
+
+    pub(crate) fn of(inner: Inner) -> Self {
         Self(Arc::new(Mutex::new(inner)))
     }
 
@@ -154,19 +253,23 @@ impl World {
     }
 
     fn with_gate(&self, act: impl FnOnce(Gate<'_>) -> GateRun) -> GateRun {
-        let usual = || format!("{CONFIG}dashboard_approver = '{ON_DASHBOARD}'");
-        let host = HostConfig::parse("", &self.get().config.clone().unwrap_or_else(usual)).unwrap();
+        let (switches, now) = {
+            let inner = self.get();
+            (inner.switches, inner.now)
+        };
+        let config = self.get().config.clone().unwrap_or_else(|| switches.config());
+        let host = HostConfig::parse("", &config).unwrap();
         let mut reviewer = Reviewer::new(host, vec![Box::new(ByName)], Arc::new(KeepAll))
             .with_model(Arc::new(self.clone()))
             .with_check_rules([Box::new(self.clone()) as _]);
         if let Some(reports) = self.get().reports.clone() {
             reviewer = reviewer.with_checks(Arc::new(ScriptedChecks::new(reports)));
         }
-        let mut gate = Gate::new(&reviewer, self, self, self, Timestamp::UNIX_EPOCH);
+        let mut gate = Gate::new(&reviewer, self, self, self, now);
         gate.publish = true;
         let (run, mut inner) = (act(gate), self.get());
         if let Some(result) = run.summary.as_ref().and_then(|it| it.result.clone()) {
-            inner.page = Some((result, inner.patch, inner.pull_request.base_branch.clone()));
+            inner.page = Some((result, inner.patch, inner.terms(&inner.pull_request.base_branch)));
         }
         run
     }
@@ -176,7 +279,11 @@ struct ByName;
 
 impl Rule for ByName {
     fn check(&self, subject: &Subject, outcome: &mut Outcome) {
-        for (name, verdict) in [("Yellow", Verdict::Yellow), ("Red", Verdict::Red)] {
+        let strict =
+            (subject.config().size.max_files == 1).then_some(("OtherGreen", Verdict::Yellow));
+        for (name, verdict) in
+            [("Yellow", Verdict::Yellow), ("Red", Verdict::Red)].into_iter().chain(strict)
+        {
             let is_there = subject.files().any(|file| file.path.as_str() == name);
             outcome.extend(is_there.then(|| ReasonCode::new("named", verdict, "").reason(name)));
         }
@@ -201,6 +308,7 @@ impl ModelClient for World {
                     answer.findings.push(finding(Severity::Medium, "Bug", "Flawed", 1))
                 }
                 Patch::Doubted => answer.recommendation = Recommendation::ChangesRequired,
+                Patch::Risky => answer.security_concern = Some("It trusts its input.".into()),
                 _ => {}
             }
             if inner.model_is_down {
@@ -219,10 +327,7 @@ impl ModelClient for World {
 
 #[async_trait]
 impl Mirror for World {
-    async fn change(
-        &self,
-        pull_request: &PullRequest,
-    ) -> Result<(Change, Arc<dyn Source>), ForgeError> {
+    async fn change(&self, pull_request: &PullRequest) -> Result<Compared, ForgeError> {
         if self.get().git_is_down {
             return Err(ForgeError::Unavailable("git is down".into()));
         }
@@ -230,7 +335,31 @@ impl Mirror for World {
         let (mut change, source) =
             ChangeBuilder::new().added(&name, &format!("{name} code\n")).build();
         change.head = Some(pull_request.head.clone());
-        Ok((change, source))
+        let inner = self.get();
+        change.base = Some(base_commit(inner.fork));
+        Ok(Compared { change, source, tip: base_commit(inner.tip()) })
+    }
+
+    async fn conflicts(&self, _: &CommitId, _: &CommitId) -> Result<Vec<RepoPath>, ForgeError> {
+        let inner = self.get();
+        Ok(Vec::from_iter((inner.conflict > inner.fork).then(|| "both.py".into())))
+    }
+
+    async fn clean_merge(&self, commit: &CommitId) -> Result<Option<[CommitId; 2]>, ForgeError> {
+        Ok(self.get().update.clone().filter(|(made, _)| made == commit).map(|(_, parents)| parents))
+    }
+
+    async fn history(&self, _: &CommitId, last: usize) -> Result<Vec<CommitId>, ForgeError> {
+        Ok((0..=self.get().tip()).rev().take(last).map(base_commit).collect())
+    }
+
+    async fn reverted_by(
+        &self,
+        _: &CommitId,
+        _: &CommitId,
+        _: usize,
+    ) -> Result<Option<Reverted>, ForgeError> {
+        Ok(None)
     }
 }
 
@@ -243,6 +372,10 @@ impl GateStore for World {
 
     async fn host_decisions(&self, _: &PullRequest) -> Result<HostDecisions, StoreError> {
         Ok(self.get().host.clone())
+    }
+
+    async fn is_anyone_ahead(&self, _: &PullRequest) -> Result<Option<bool>, StoreError> {
+        Ok(Some(self.get().is_anyone_ahead))
     }
 
     async fn save(&self, _: &PullRequest, state: &GateState) -> Result<(), StoreError> {
@@ -274,8 +407,28 @@ impl Forge for World {
         Ok(None)
     }
 
-    async fn merges_since(&self, _: Timestamp) -> Result<u32, ForgeError> {
-        Ok(0)
+    async fn merged_since(&self, _: Timestamp) -> Result<Vec<(u64, Timestamp)>, ForgeError> {
+        Ok(Vec::new())
+    }
+
+    async fn merge_of(&self, _: u64) -> Result<Merge, ForgeError> {
+        Ok(Merge::default())
+    }
+
+    async fn merged_from(&self, _: &str) -> Result<Option<Parent>, ForgeError> {
+        Ok(None)
+    }
+
+    async fn results_on(&self, commit: &CommitId) -> Result<Vec<CheckResult>, ForgeError> {
+        let results = self.get().base.clone().into_iter().enumerate();
+        Ok(results
+            .filter(|(index, _)| base_commit(*index) == *commit)
+            .filter_map(|it| it.1)
+            .collect())
+    }
+
+    async fn queue(&self, _: &PullRequest) -> Result<Queue, ForgeError> {
+        Ok(self.get().queue.unwrap_or_default())
     }
 
     async fn apply(&self, known: &PullRequest, action: &Action) -> Result<(), ForgeError> {
@@ -287,26 +440,27 @@ impl Forge for World {
         if let Some(patch) = inner.racing_push.take_if(|_| matches!(action, Action::Merge(_))) {
             inner.push(patch);
         }
+        inner.writes += 1;
         let head = inner.pull_request.head.clone();
         if let Action::PostComment(body) | Action::EditComment(_, body) = action {
             inner.shown = body
                 .contains("werkrevisor:result")
-                .then(|| (inner.patch, known.base_branch.clone()));
+                .then(|| (inner.patch, inner.terms(&known.base_branch)));
         }
         match action.clone() {
-            Action::Approve | Action::Merge(_) if known.head != head => {
+            Action::Approve | Action::Merge(_) | Action::Update if known.head != head => {
                 return Err(ForgeError::HeadMoved);
             }
             Action::SetStatus { commit, context, status } if commit == head => {
-                let (name, checks) = (context.as_str().to_owned(), &mut inner.pull_request.checks);
-                checks.retain(|check| check.name != name);
-                checks.push(CommitStatus {
-                    name,
-                    state: status.state,
-                    description: status.description,
-                    by: Some("bot".into()),
-                });
+                inner.set_check(context.as_str(), status.state, status.description)
             }
+            Action::Merge(_) | Action::Update if let Some(refusal) = &inner.refusal => {
+                return Err(refusal.clone());
+            }
+            Action::Merge(_) | Action::LeaveQueue if let Some(queue) = &mut inner.queue => {
+                queue.is_in = *action != Action::LeaveQueue
+            }
+            Action::Update => inner.update(),
             Action::PostComment(body) | Action::Reply(body) => inner.comment("bot", &body),
             Action::EditComment(id, body) => {
                 inner.pull_request.comments.iter_mut().find(|it| it.id == id).unwrap().body = body
@@ -333,6 +487,7 @@ impl Forge for World {
                 }
             }
             Action::SetStatus { .. } | Action::DeleteComment(_) | Action::RequestReview(_) => {}
+            Action::LeaveQueue | Action::Retarget(..) => panic!("{action:?} has no place here"),
         }
         Ok(())
     }

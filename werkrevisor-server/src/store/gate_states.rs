@@ -3,11 +3,13 @@
 use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::text;
 use werkrevisor_gate::forge::{Lifecycle, PullRequest};
-use werkrevisor_gate::{DashboardApproval, GateState, HostDecisions, Stage, Summary, Trigger};
+use werkrevisor_gate::{
+    DashboardApproval, GateState, HostDecisions, Stage, Summary, Trigger, Wake,
+};
 
 use super::{
     Allowance, DatabaseError, Job, Outline, PullRequestId, Store, in_time, rank, stage_name,
-    storable,
+    storable, time_of,
 };
 
 const MAX_TROUBLE_CHARS: usize = 1000;
@@ -23,6 +25,9 @@ pub(crate) struct Outcome {
     /// What there was to spend, and whether the turn has made a review with it.
     pub(crate) allowance: Allowance,
     pub(crate) has_reviewed: bool,
+    /// The base branch in whose line it is.
+    pub(crate) line: Option<String>,
+    pub(crate) wake: Option<Wake>,
 }
 
 impl Outcome {
@@ -146,6 +151,12 @@ impl Store {
             .bind(rank(job.request.trigger))
             .bind(if outcome.is_owed { rank(job.request.trigger) } else { 0 }),
         ];
+        // An event must not cancel the new try of a review that was given up.
+        let is_given_up =
+            outcome.summary.as_ref().is_some_and(|it| it.verdict.is_some() && it.result.is_none());
+        if !is_given_up || outcome.trouble.is_some() {
+            statements.extend(self.noting_the_wait(&job.id, outcome.line.as_deref(), outcome.wake));
+        }
         if let Some(summary) = &outcome.summary {
             let placing = on_it(
                 "UPDATE pull_requests SET since = CASE WHEN stage = $4 THEN since ELSE {now} END,
@@ -182,12 +193,12 @@ impl Store {
     ) -> Result<HostDecisions, DatabaseError> {
         let idle = self.query_on(id, "SELECT lain_head FROM pull_requests WHERE {this}");
         let approvals =
-            self.query_on(id, "SELECT ruling, login FROM approvals WHERE {this} ORDER BY at");
+            self.query_on(id, "SELECT ruling, login, at FROM approvals WHERE {this} ORDER BY at");
         let mut decisions = HostDecisions::default();
         let idle = self.rows::<(Option<String>,)>(idle).await?.pop();
         decisions.idle_head = idle.and_then(|(head,)| head).map(CommitId::new);
-        decisions.approvals = (self.rows::<(String, String)>(approvals).await?.into_iter())
-            .map(|(result, by)| DashboardApproval { result, by: by.into() })
+        decisions.approvals = (self.rows::<(String, String, i64)>(approvals).await?.into_iter())
+            .map(|(result, by, at)| DashboardApproval { result, by: by.into(), at: time_of(at) })
             .collect();
         decisions.merging_is_stopped = self.merging_stopped().await?.is_some();
         Ok(decisions)

@@ -36,6 +36,10 @@ pub(crate) enum Release {
     Done,
     /// It is due again at once, and no attempt is counted.
     Unfinished,
+    /// The same, but not before the forge takes calls again.
+    Postponed {
+        pause: Duration,
+    },
     Failed {
         back_off: Duration,
     },
@@ -77,7 +81,8 @@ impl Store {
     ) -> Result<Option<Job>, DatabaseError> {
         let lease = format!("{:032x}", fastrand::u128(..));
         let mut tx = self.begin().await?;
-        // A new head starts with a clean record.
+        // A new head starts with a clean record. What a killed server left goes first, and a change
+        // has a minute's lead over an event: a verdict is more urgent than a merge.
         let taking = self.query(
             "UPDATE jobs SET lease = $3, due_at = {now} + $4, head = NULL,
                  failures = CASE WHEN pushed <> COALESCE(taken_pushed, '') THEN 0 ELSE failures END,
@@ -88,7 +93,8 @@ impl Store {
                  taken_merge_group = COALESCE(merge_group, taken_merge_group), merge_group = NULL
              WHERE forge = $1 AND repository = $2 AND number = (
                  SELECT number FROM jobs WHERE forge = $1 AND repository = $2 AND due_at <= {now}
-                 ORDER BY due_at LIMIT 1 {skip locked})
+                 ORDER BY lease IS NULL, due_at - CASE WHEN 2 IN (wanted, taken) THEN 60000 ELSE 0 END
+                LIMIT 1 {skip locked})
              RETURNING number, taken, taken_pushed, taken_merge_group, failures, deaths",
         );
         let taking = taking.bind(forge).bind(repository).bind(&lease).bind(millis(lease_time));
@@ -136,27 +142,31 @@ impl Store {
     /// It does nothing if another worker has taken the job over.
     pub(crate) async fn release(&self, job: &Job, release: Release) -> Result<(), DatabaseError> {
         let statement = |template| self.query_as_holder(job, template);
-        let statements = match release {
-            Release::Done => vec![
-                statement("DELETE FROM jobs WHERE {this} AND lease = $4 AND wanted = 0"),
-                statement(
-                    "UPDATE jobs SET lease = NULL, due_at = {now}, failures = 0, deaths = 0,
+        let statements =
+            match release {
+                Release::Done => vec![
+                    statement("DELETE FROM jobs WHERE {this} AND lease = $4 AND wanted = 0"),
+                    statement(
+                        "UPDATE jobs SET lease = NULL, due_at = {now}, failures = 0, deaths = 0,
                          taken = 0, taken_pushed = NULL, taken_merge_group = NULL
                      WHERE {this} AND lease = $4",
-                ),
-            ],
-            Release::Unfinished => vec![statement(
-                "UPDATE jobs SET lease = NULL, due_at = {now} WHERE {this} AND lease = $4",
-            )],
-            Release::Failed { back_off } => vec![
-                statement(
-                    "UPDATE jobs SET lease = NULL, failures = failures + 1,
+                    ),
+                ],
+                Release::Unfinished => vec![statement(
+                    "UPDATE jobs SET lease = NULL, due_at = {now} WHERE {this} AND lease = $4",
+                )],
+                Release::Postponed { pause } => vec![statement(
+                "UPDATE jobs SET lease = NULL, due_at = {now} + $5 WHERE {this} AND lease = $4",
+            ).bind(millis(pause))],
+                Release::Failed { back_off } => vec![
+                    statement(
+                        "UPDATE jobs SET lease = NULL, failures = failures + 1,
                          due_at = {now} + CASE WHEN wanted = 2 THEN 0 ELSE $5 END
                      WHERE {this} AND lease = $4",
-                )
-                .bind(millis(back_off)),
-            ],
-        };
+                    )
+                    .bind(millis(back_off)),
+                ],
+            };
         in_time(async {
             let mut tx = self.begin().await?;
             for statement in statements {

@@ -226,7 +226,7 @@ pub(super) fn stage_name(stage: Stage) -> String {
     }
 }
 
-fn time_of(millisecond: i64) -> Timestamp {
+pub(super) fn time_of(millisecond: i64) -> Timestamp {
     Timestamp::from_millisecond(millisecond).unwrap_or_default()
 }
 

@@ -168,12 +168,16 @@ impl Queuing<'_> {
                     .await?;
             }
             About::Head(head) => {
-                // A turn that has not told its head yet may have read the checks already.
+                // A turn that has not told its head yet may have read the checks already. A commit
+                // that is nobody's head may be one of a red base.
                 let having_it = self.store.query(
                     "SELECT number FROM jobs WHERE forge = $1 AND repository = $2
                          AND lease IS NOT NULL AND head IS NULL
                      UNION SELECT number FROM pull_requests WHERE forge = $1 AND repository = $2
-                         AND head = $3 AND ended_at IS NULL",
+                         AND head = $3 AND ended_at IS NULL
+                    UNION SELECT number FROM pull_requests WHERE forge = $1 AND repository = $2
+                        AND waits_for = 'base' AND NOT EXISTS (SELECT 1 FROM pull_requests
+                            WHERE forge = $1 AND repository = $2 AND head = $3 AND ended_at IS NULL)",
                 );
                 let having_it = having_it.bind(forge).bind(id(0).repository);
                 for row in having_it.bind(storable(head.as_str())).fetch_all(&mut *self.tx).await? {
@@ -185,7 +189,7 @@ impl Queuing<'_> {
         Ok(true)
     }
 
-    /// Only a change cuts a back-off short: the gate's own writes come back as events.
+    /// Only a change cuts a back-off short: a failed turn's own writes may come back as events.
     pub(super) async fn add(
         &mut self,
         id: &PullRequestId,

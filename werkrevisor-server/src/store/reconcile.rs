@@ -18,9 +18,9 @@ use super::{
 const SWEEP: Duration = Duration::from_secs(3600);
 /// That many in one poll of a repository, so that a sweep does not crowd out the news.
 const MAX_SWEPT: usize = 10;
-/// A check may never come, and a turn with each poll would use up a forge's rate limit.
-/// After this long without an update, [`Store::revisit`] is often enough.
-const LIVELY_FOR: SignedDuration = SignedDuration::from_hours(1);
+/// A check may never come, and a turn with each poll would use up a forge's rate limit. So the pause
+/// between two looks is this part of the time for which nothing has happened.
+const LOOKS_PER_WAIT: i64 = 4;
 const IDLE_AFTER: SignedDuration = SignedDuration::from_hours(24);
 
 /// The digest of all that makes a pull request's change a new one.
@@ -51,7 +51,8 @@ struct Known {
     outline: Option<Outline>,
     updated: Option<i64>,
     owed: Option<Trigger>,
-    awaits_machine: bool,
+    /// For how long it has waited for a check, on its head or on the base.
+    awaits_check_for: Option<i64>,
     unvisited_for: i64,
 }
 
@@ -62,9 +63,12 @@ impl Known {
             let pushed = has_moved.then(|| listed.head.clone());
             return Some(JobRequest { pushed, ..Trigger::Change.into() });
         }
-        let is_lively =
-            listed.updated.is_none_or(|it| Timestamp::now().duration_since(it) < LIVELY_FOR);
-        let is_due = (self.awaits_machine && is_lively)
+        let unchanged_for = listed
+            .updated
+            .map_or(i64::MAX, |it| Timestamp::now().as_millisecond() - it.as_millisecond());
+        let is_worth_a_look =
+            |waiting: i64| self.unvisited_for >= waiting.min(unchanged_for) / LOOKS_PER_WAIT;
+        let is_due = self.awaits_check_for.is_some_and(is_worth_a_look)
             || self.updated != listed.updated.map(Timestamp::as_millisecond);
         self.owed.or(is_due.then_some(Trigger::Event)).map(JobRequest::from)
     }
@@ -109,18 +113,22 @@ impl Store {
     }
 
     async fn known(&self, any: &PullRequestId) -> Result<HashMap<u64, Known>, DatabaseError> {
-        type Row = (i64, Option<String>, Option<String>, Option<i64>, i64, Option<String>, i64);
+        type Row = (i64, Option<String>, Option<String>, Option<i64>, i64, Option<i64>, i64);
         let known = self.query(
-            "SELECT number, head, outline, updated, owed, stage, {now} - looked_at
+            "SELECT number, head, outline, updated, owed,
+                CASE WHEN waits_for = 'base' OR (stage = $3 AND COALESCE(waits_for, 'time') = 'time')
+                    THEN {now} - since END,
+                {now} - looked_at
              FROM pull_requests WHERE forge = $1 AND repository = $2 AND ended_at IS NULL",
         );
-        let rows = self.rows::<Row>(known.bind(&any.forge).bind(&any.repository)).await?;
-        let known = |(number, head, outline, updated, owed, stage, unvisited_for): Row| {
-            let awaits_machine = stage == Some(stage_name(Stage::AwaitsMachine));
-            let (outline, owed) = (outline.map(Outline), ranked(owed));
-            let known = Known { head, outline, updated, owed, awaits_machine, unvisited_for };
-            (number.cast_unsigned(), known)
-        };
+        let known = known.bind(&any.forge).bind(&any.repository);
+        let rows = self.rows::<Row>(known.bind(stage_name(Stage::AwaitsMachine))).await?;
+        let known =
+            |(number, head, outline, updated, owed, awaits_check_for, unvisited_for): Row| {
+                let (outline, owed) = (outline.map(Outline), ranked(owed));
+                let known = Known { head, outline, updated, owed, awaits_check_for, unvisited_for };
+                (number.cast_unsigned(), known)
+            };
         Ok(rows.into_iter().map(known).collect())
     }
 

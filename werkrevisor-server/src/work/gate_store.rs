@@ -100,6 +100,7 @@ impl GateStore for LeasedStore<'_> {
         if pull_request.number != self.job.id.number {
             return Ok(state);
         }
+        self.app.bots.note(&self.job.id.forge, &pull_request.bot);
         let (store, job, shown) = (self.app.store.clone(), self.job.clone(), pull_request.clone());
         detached(async move { store.note_shown(&job, &shown).await }).await?;
         self.see(pull_request, state.as_ref());
@@ -122,5 +123,22 @@ impl GateStore for LeasedStore<'_> {
         pull_request: &PullRequest,
     ) -> Result<HostDecisions, StoreError> {
         Ok(self.app.store.host_decisions(&self.id_of(pull_request)).await?)
+    }
+
+    async fn reserve_merging(&self) -> Result<bool, StoreError> {
+        let (store, job) = (self.app.store.clone(), self.job.clone());
+        Ok(detached(async move { store.reserve_merging(&job).await }).await?)
+    }
+
+    async fn is_anyone_ahead(
+        &self,
+        pull_request: &PullRequest,
+    ) -> Result<Option<bool>, StoreError> {
+        Ok(Some(
+            self.app
+                .store
+                .is_anyone_ahead(&self.id_of(pull_request), &pull_request.base_branch)
+                .await?,
+        ))
     }
 }

@@ -12,8 +12,6 @@ type Failure = Box<dyn Error + Send + Sync>;
 
 const EVERY: Duration = Duration::from_secs(3600);
 const DAY: Duration = Duration::from_secs(86_400);
-/// A mirror can be fetched again, so it goes sooner than the records.
-const MIRRORS_KEPT: Duration = Duration::from_secs(30 * 86_400);
 
 pub(super) async fn run(work: &Arc<Work>) {
     let mut forgotten_until = ago(DAY);
@@ -40,7 +38,7 @@ async fn prune_store(work: &Work) -> Result<(), Failure> {
 async fn prune_mirrors(work: &Work) -> Result<(), Failure> {
     let max_bytes = u64::from(work.app.host.config().server.max_mirrors_mib.get()) << 20;
     let mirrors = work.app.mirrors.clone();
-    let pruning = move || werkrevisor_forge::prune_mirrors(&mirrors, max_bytes, MIRRORS_KEPT);
+    let pruning = move || werkrevisor_forge::prune_mirrors(&mirrors, max_bytes);
     tokio::task::spawn_blocking(pruning).await??;
     Ok(())
 }

@@ -5,11 +5,10 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use werkrevisor_forge::Connection;
 use werkrevisor_gate::forge::{Action, Forge, ForgeError};
-use werkrevisor_gate::{Gate, GateError, GateRun, Stage, Trigger};
+use werkrevisor_gate::{Gate, GateError, GateRun, Trigger};
 
 use super::Work;
 use super::gate_store::{LeasedStore, Progress};
-use super::merging::InOrder;
 use super::ports::{SharedLedger, detached};
 use crate::store::{Allowance, DatabaseError, Job, Outcome};
 
@@ -30,6 +29,8 @@ pub(super) enum Report {
     Ran(Box<Outcome>),
     /// The forge has no such pull request.
     Absent,
+    /// The forge takes no calls until then.
+    RateLimited(Timestamp),
 }
 
 impl Report {
@@ -58,9 +59,9 @@ async fn try_to_take(
     let connection = connection(work, job)?;
     let reviewer = work.repositories.reviewer(&job.id.repository)?;
     connection.mirror.expect(&app.store.changed_beside(&job.id).await?);
-    let forge = InOrder::new(&*connection.forge, app, job);
+    let forge = &*connection.forge;
     let store = LeasedStore { app, job, reviewer: &reviewer, progress, began };
-    let mut gate = Gate::new(&reviewer, &forge, &*connection.mirror, &store, began);
+    let mut gate = Gate::new(&reviewer, forge, &*connection.mirror, &store, began);
     (gate.publish, gate.trigger) = (true, job.request.trigger);
     gate.merge_group.clone_from(&job.request.merge_group);
     gate.ledger = Some(Arc::new(SharedLedger::new(app.store.clone(), job.id.clone())));
@@ -70,7 +71,7 @@ async fn try_to_take(
     };
 
     let is_refused = matches!(run.failure, Some(GateError::Forge(ForgeError::Refused(_))));
-    if is_refused && progress.head().is_none() && is_unlisted(&forge, job.id.number).await {
+    if is_refused && progress.head().is_none() && is_unlisted(forge, job.id.number).await {
         return Ok(Report::Absent);
     }
     for warning in &run.warnings {
@@ -80,12 +81,18 @@ async fn try_to_take(
         app.metrics.merged();
     }
     keep_records(&store, &run).await?;
+    if let Some(GateError::Forge(ForgeError::RateLimited(until))) = run.failure {
+        tracing::warn!(forge = job.id.forge, %until, "the forge limits the bot's calls");
+        return Ok(Report::RateLimited(until));
+    }
     Ok(Report::Ran(Box::new(Outcome {
         trouble: run.failure.map(|failure| reviewer.redact(&failure.to_string())),
         summary: run.summary,
         is_owed: false,
         allowance: Allowance::new(&reviewer.host().config().budget, began),
         has_reviewed: run.is_new,
+        line: run.line,
+        wake: run.wake,
     })))
 }
 
@@ -108,15 +115,7 @@ async fn keep_records(leased: &LeasedStore<'_>, run: &GateRun) -> Result<(), Dat
     let decided = if is_decided && summary.result.is_some() { leased.recorded_as() } else { None };
     // Pull requests with one head share its statuses, and their turns can overlap.
     let has_moved = (summary.stage, &summary.result) != (before.stage, &before.result);
-    // A new merge base or config voids a result with no event of its own, and a webhook can get
-    // lost. Asking only on the way into that stage keeps it from becoming a loop of paid reviews.
-    let lacks_review = leased.job.request.trigger == Trigger::Event
-        && summary.stage == Stage::Unreviewed
-        && (before.stage, &before.head) != (Stage::Unreviewed, &summary.head);
     detached(async move {
-        if lacks_review {
-            store.enqueue_all(std::slice::from_ref(&id), Trigger::Change).await?;
-        }
         if let Some(record) = decided {
             store.set_decisions(&record, &summary.decisions).await?;
         }

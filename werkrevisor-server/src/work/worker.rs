@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
 use tokio::time::{Instant, sleep, timeout_at};
 use werkrevisor_core::CommitId;
-use werkrevisor_gate::Stage;
+use werkrevisor_gate::{Stage, Wake};
 
 use super::Work;
 use super::gate_store::Progress;
@@ -37,6 +38,8 @@ const BACK_OFFS: [Duration; 4] = [
     Duration::from_secs(40),
     Duration::from_secs(180),
 ];
+/// When a pull request that was given up is tried anew.
+const NEW_TRY_AFTER: Duration = Duration::from_secs(900);
 /// A server that is killed takes all its turns along, so this is more than failures get.
 const MAX_DEATHS: u64 = 10;
 /// How long a turn may go on once the server is stopping.
@@ -144,6 +147,11 @@ impl Worker {
             match self.turn(Purpose::Run).await? {
                 Report::Ran(outcome) => *outcome,
                 Report::Absent => return Ok((TurnEnd::Done, self.closed().await, Release::Done)),
+                Report::RateLimited(until) => {
+                    let pause =
+                        Timestamp::now().duration_until(until).try_into().unwrap_or_default();
+                    return Ok((TurnEnd::Retried, None, Release::Postponed { pause }));
+                }
             }
         };
         let Some(cause) = outcome.trouble.clone() else {
@@ -156,12 +164,18 @@ impl Worker {
             return Ok((TurnEnd::Retried, Some(outcome), Release::Failed { back_off }));
         }
         match self.turn(Purpose::GiveUp(cause)).await? {
-            Report::Ran(last) if last.trouble.is_none() => outcome.summary = last.summary,
+            Report::Ran(last) if last.trouble.is_none() => {
+                outcome.summary = last.summary;
+                // What kills servers must not come back by itself.
+                let time = Timestamp::now().checked_add(NEW_TRY_AFTER).ok();
+                outcome.wake = if deaths < MAX_DEATHS { time.map(Wake::Review) } else { None };
+            }
             _ if self.work.repositories.is_gone(&self.job.id).await => {
                 outcome = self.dropped(GONE).await;
             }
             _ => outcome.is_owed = true,
         }
+        outcome.line = None;
         Ok((TurnEnd::GivenUp, Some(outcome), Release::Done))
     }
 

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use werkrevisor_core::internal::config::Login;
 use werkrevisor_gate::forge::Action;
 use werkrevisor_gate::forge::Context;
 use werkrevisor_gate::forge::ForgeError;
@@ -28,8 +27,49 @@ fn check_run(id: u64, name: &str, app: &str, conclusion: Option<&str>) -> Value 
     })
 }
 
+/// A job `test` of Actions, in a suite of its own.
+fn job(suite: u64, conclusion: &str) -> Value {
+    let mut run = check_run(suite, "test", "github-actions", Some(conclusion));
+    run["check_suite"] = json!({ "id": suite });
+    run
+}
+
+fn workflow_run(suite: u64, workflow: u64, event: &str) -> Value {
+    json!({ "check_suite_id": suite, "workflow_id": workflow, "event": event })
+}
+
+#[test]
+fn a_job_that_passes_ends_the_failure_of_its_own_workflow_and_of_no_other() {
+    for (second, merges) in [
+        (None, false),
+        (Some((8, "push")), false),
+        (Some((7, "pull_request")), false),
+        (Some((7, "push")), true),
+    ] {
+        let play = Play::<GitHub>::new();
+        play.machine.reconfigure("required_checks = []", "required_checks = ['test']");
+        play.forge.state().face.check_runs = vec![job(1, "failure"), job(2, "success")];
+        play.forge.state().face.workflow_runs = second.map(|(workflow, event)| {
+            vec![workflow_run(1, 7, "push"), workflow_run(2, workflow, event)]
+        });
+        let number = play.open_green();
+        play.publish(number);
+        assert_eq!(play.forge.is_merged(number), merges, "{second:?}");
+    }
+}
+
+#[test]
+fn reading_again_what_has_not_changed_counts_against_no_limit() {
+    let stage = stage();
+    let client = Client::of(&stage);
+    let (first, counted) = (client.read(), stage.state().face.counted);
+    assert_eq!((client.read(), stage.state().face.counted), (first, counted));
+    stage.comment(Human, 1, "News.");
+    assert_eq!((client.read().comments.len(), stage.state().face.counted), (1, counted + 1));
+}
+
 fn pushers(pull_request: &PullRequest) -> BTreeSet<&str> {
-    pull_request.pushers.iter().map(Login::as_str).collect()
+    pull_request.pushes.iter().map(|push| push.by.as_str()).collect()
 }
 
 #[test]
@@ -49,7 +89,7 @@ fn every_page_of_every_list_is_read() {
 
     let whole = client.read();
     let sizes = [whole.votes.len(), whole.comments.len(), whole.inline_comments.len()];
-    assert_eq!((sizes, whole.checks.len(), whole.pushers.len()), ([2, 3, 3], 6, 3));
+    assert_eq!((sizes, whole.checks.len(), pushers(&whole).len()), ([2, 3, 3], 6, 3));
     stage.state().face.page_size = 1;
     assert_eq!(client.read(), whole);
     assert_eq!(client.wait(client.forge.open_pull_requests()).unwrap().len(), 4);
@@ -91,7 +131,7 @@ fn a_rerun_replaces_a_check_but_another_source_cannot_hide_its_failure() {
     assert_eq!(
         checks.join(", "),
         "docs Neutral ci[bot], flaky Success ci[bot], lint Success author, \
-         slow Pending ci[bot], test Failure ci[bot]"
+         slow Pending ci[bot], test Success author, test Failure ci[bot], test Success other[bot]"
     );
 }
 
@@ -191,9 +231,12 @@ fn a_short_rate_limit_is_waited_out_and_a_long_one_is_never_taken_for_a_lack_of_
         })
     });
     let access = client.wait(client.forge.has_write_access(&"human".into()));
-    for error in [client.try_read().unwrap_err(), access.unwrap_err()] {
-        assert!(matches!(error, ForgeError::Unavailable(_)), "{error}");
+    let calls = stage.server.requests().len();
+    // The pause is that of the account, and so holds for the client of another repository too.
+    for error in [access.unwrap_err(), Client::of(&stage).try_read().unwrap_err()] {
+        assert!(matches!(error, ForgeError::RateLimited(_)), "{error}");
     }
+    assert_eq!(stage.server.requests().len(), calls);
 }
 
 #[test]
@@ -236,7 +279,7 @@ fn every_kind_of_call_fits_the_openapi_description_and_a_wrong_one_does_not() {
     let requests = stage.server.requests();
     let called: BTreeSet<_> =
         requests.iter().map(|it| openapi::operation_of(it).unwrap().0).collect();
-    assert_eq!(called.len(), 29, "{called:#?}");
+    assert_eq!(called.len(), 32, "{called:#?}");
 
     let review = requests.iter().find(|it| it.json["event"] == "COMMENT").unwrap();
     let list = requests.iter().find(|it| it.route().ends_with("/activity")).unwrap();
@@ -264,8 +307,10 @@ fn every_kind_of_call_fits_the_openapi_description_and_a_wrong_one_does_not() {
 }
 
 fn make_every_kind_of_call(stage: &GitHub) {
-    stage.state().face.check_runs.push(check_run(1, "test", "ci", Some("success")));
+    stage.state().face.check_runs = vec![job(1, "success"), job(2, "success")];
+    stage.state().face.workflow_runs = Some(vec![workflow_run(1, 1, "push")]);
     let client = Client::of(stage);
+    client.wait(client.forge.results_on(&client.read().head)).unwrap();
     let status = Status { state: StatusState::Pending, description: "Wait".into() };
     let apply = |actions: Vec<Action>| actions.into_iter().for_each(|it| client.apply(it).unwrap());
     apply(vec![
@@ -283,12 +328,14 @@ fn make_every_kind_of_call(stage: &GitHub) {
         Action::WithdrawApproval(read.votes[0].id),
         Action::WithdrawApproval(read.votes[0].id),
     ]);
+    apply(vec![Action::Update, Action::Retarget(1, "main".into())]);
     open_the_gate(stage, 1);
     stage.state().face.queue = Some(Vec::new());
     apply(vec![Action::Merge(None)]);
     stage.state().face.queue = None;
     apply(vec![Action::Merge(None)]);
-    client.wait(client.forge.merges_since(Timestamp::UNIX_EPOCH)).unwrap();
+    client.wait(client.forge.merged_since(Timestamp::UNIX_EPOCH)).unwrap();
+    client.wait(client.forge.merged_from("topic/1")).unwrap();
     client.wait(client.forge.has_write_access(&"human".into())).unwrap();
 
     let fork = stage.open_from_fork(Author, &[]);

@@ -10,7 +10,7 @@ use super::GitHub;
 use super::client::{Client, assert_refused, open_the_gate, stage};
 use crate::gate::play::{GATE, Play};
 use crate::gate::stage::Stage;
-use crate::gate::stage::User::{Author, Bot};
+use crate::gate::stage::User::{Author, Bot, Human};
 use crate::gate::world::{Face, REPOSITORY};
 use crate::support::{Reply, Run};
 
@@ -45,7 +45,7 @@ fn a_blocked_or_retargeted_merge_is_refused_with_the_cause() {
     open_the_gate(&stage, 1);
     let decided = client.read();
     stage.retarget(1, "release");
-    assert_refused(client.wait(client.forge.apply(&decided, &MERGE)), "base branch has changed");
+    assert_eq!(client.wait(client.forge.apply(&decided, &MERGE)), Err(ForgeError::HeadMoved));
     assert!(!stage.is_merged(1));
 }
 
@@ -126,12 +126,34 @@ fn the_commit_of_a_queue_gets_the_gates_status_from_a_job_that_follows_its_event
 }
 
 #[test]
+fn the_bot_leaves_the_queue_for_a_hold_label_and_never_undoes_anothers_removal() {
+    let play = Play::<GitHub>::new();
+    play.forge.state().face.queue = Some(Vec::new());
+    let number = play.open_green();
+    let is_in_after_a_run = || {
+        let run = play.publish(number);
+        assert_eq!(run.stderr, "");
+        play.forge.state().face.queue == Some(vec![number])
+    };
+    assert!(is_in_after_a_run());
+    play.forge.add_label(number, "do-not-merge");
+    assert!(!is_in_after_a_run());
+    play.forge.state().world.pull_mut(number).labels.clear();
+    assert!(is_in_after_a_run());
+
+    play.forge.state().face.dequeue(Human, number);
+    assert!(!is_in_after_a_run() && play.comment(number).contains("taken out of the merge queue"));
+    play.forge.comment(Human, number, "/werkrevisor review");
+    assert!(is_in_after_a_run());
+}
+
+#[test]
 fn only_the_lowest_pull_request_of_a_stack_is_merged() {
     let stage = stage();
     open_the_gate(&stage, 1);
-    stage.state().face.stack_position = Some(2);
+    stage.state().face.stack_base = Some("release");
     assert_refused(Client::of(&stage).apply(MERGE), "below this one in its stack");
-    stage.state().face.stack_position = Some(1);
+    stage.state().face.stack_base = Some("main");
     assert_eq!((Client::of(&stage).apply(MERGE), stage.is_merged(1)), (Ok(()), true));
 }
 
@@ -150,6 +172,9 @@ fn only_the_bots_merges_since_the_time_count_and_older_pages_are_not_read() {
         world.merge(by, number).unwrap();
     }
     let client = Client::of(&stage);
-    assert_eq!(client.wait(client.forge.merges_since(since)), Ok(2));
+    let merged = client.wait(client.forge.merged_since(since)).unwrap().into_iter();
+    let by_the_bot =
+        merged.map(|(number, _)| client.wait(client.forge.merge_of(number)).unwrap().is_by_the_bot);
+    assert_eq!(Vec::from_iter(by_the_bot), [true, false, true]);
     assert_eq!(stage.server.requests().iter().filter(|it| it.path.contains("closed")).count(), 4);
 }

@@ -41,7 +41,7 @@ impl Gitea {
     /// Has Gitea deliver the events about pull requests to `url`.
     pub fn add_webhook(&self, url: &str, secret: &str) {
         let hook = json!({
-            "type": "gitea", "active": true, "events": ["pull_request", "pull_request_review", "status"],
+            "type": "gitea", "active": true, "events": ["pull_request", "pull_request_comment", "pull_request_review", "status"],
             "config": {"url": url, "content_type": "json", "secret": secret},
         });
         self.send(OWNER, "POST", "/hooks", hook);
@@ -129,11 +129,6 @@ impl Gitea {
         assert!(answer["state"] == event || is_own, "{answer}");
     }
 
-    pub fn mark(&self, by: User, commit: &str, context: &str, state: &str) {
-        let status = json!({"context": context, "state": state});
-        self.send(login(by), "POST", &format!("/statuses/{commit}"), status);
-    }
-
     /// Presses the merge button, and gives the words of a refusal.
     pub fn merge_as(&self, user: &str, number: u64) -> Result<(), String> {
         let (route, mut answer) = (self.route(&format!("/pulls/{number}/merge")), (0, Value::Null));
@@ -214,10 +209,17 @@ impl Stage for Gitea {
     }
 
     fn push(&self, by: User, number: u64, files: &[(&str, &str)]) {
+        // The bot may have updated it.
+        self.transfer("fetch", OWNER, OWNER, &[&format!("refs/pull/{number}/head")]);
         let (commit, changes) = self.commit(&self.head(number), files);
         self.move_head(by, number, &commit);
         self.wait_for_push(number, &commit);
         wait_until(|| !changes || self.approvals(number).all(|review| review["stale"] == true));
+    }
+
+    fn push_to(&self, branch: &str, files: &[(&str, &str)]) {
+        let refspec = format!("{}:refs/heads/{branch}", self.commit_on(branch, files));
+        self.transfer("push", login(User::Author), OWNER, &[&refspec]);
     }
 
     fn retarget(&self, number: u64, base: &str) {
@@ -259,6 +261,11 @@ impl Stage for Gitea {
         self.mark(by, &self.head(number), context, state);
     }
 
+    fn mark(&self, by: User, commit: &str, context: &str, state: &str) {
+        let status = json!({"context": context, "state": state});
+        self.send(login(by), "POST", &format!("/statuses/{commit}"), status);
+    }
+
     fn try_merge(&self, number: u64) -> bool {
         self.merge_as(login(User::Author), number).is_ok()
     }
@@ -273,6 +280,15 @@ impl Stage for Gitea {
 
     fn head(&self, number: u64) -> String {
         text(&self.get(&format!("/pulls/{number}"))["head"]["sha"])
+    }
+
+    fn tip(&self, branch: &str) -> String {
+        text(&self.get(&format!("/git/refs/heads/{branch}"))[0]["object"]["sha"])
+    }
+
+    fn branches(&self, number: u64) -> [String; 2] {
+        let pull = self.get(&format!("/pulls/{number}"));
+        [text(&pull["head"]["label"]), text(&pull["base"]["ref"])]
     }
 
     fn is_merged(&self, number: u64) -> bool {

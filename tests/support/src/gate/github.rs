@@ -5,6 +5,8 @@ pub mod openapi;
 mod reading;
 mod writing;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use app::App;
 use serde_json::{Value, json};
 
@@ -15,6 +17,7 @@ use crate::{Reply, Request, percent_decoded};
 pub type GitHub = StandIn<Api>;
 
 const PREFIX: &str = "/api/v3";
+const GRAPHQL: &str = "/api/graphql";
 
 /// What only GitHub knows. Tests set these fields.
 pub struct Api {
@@ -33,8 +36,14 @@ pub struct Api {
     pub merge_methods: Vec<&'static str>,
     /// The pull requests in the merge queue, if there is one.
     pub queue: Option<Vec<u64>>,
-    /// The position of every pull request in its stack.
-    pub stack_position: Option<u32>,
+    /// Each pull request that joined it, and each that left it with who took it out.
+    pub queue_events: Vec<(u64, Option<User>)>,
+    /// The branch that the stack of every pull request goes into.
+    pub stack_base: Option<&'static str>,
+    /// The runs of Actions, if the bot may read them.
+    pub workflow_runs: Option<Vec<Value>>,
+    /// How many calls have counted against the rate limit.
+    pub counted: usize,
     /// The head that the merge in the background expects, and whether it is to join the queue.
     pub background_merge: Option<(String, bool)>,
     /// Activity from before the first push, newest first.
@@ -67,7 +76,10 @@ impl Default for Api {
             scopes: "repo",
             merge_methods: vec!["merge", "squash", "rebase"],
             queue: None,
-            stack_position: None,
+            queue_events: Vec::new(),
+            stack_base: None,
+            workflow_runs: None,
+            counted: 0,
             background_merge: None,
             earlier_activity: Vec::new(),
         }
@@ -113,12 +125,22 @@ impl Face for Api {
     }
 
     fn inspect(request: &Request) {
-        assert_eq!(openapi::fault_of_request(request), None, "{request:?}");
+        let is_rest = request.route() != GRAPHQL;
+        assert_eq!(openapi::fault_of_request(request).filter(|_| is_rest), None, "{request:?}");
     }
 
     fn answer(&mut self, world: &mut World, request: &Request) -> Reply {
-        let Answer { status, body, headers } = self.route(world, request);
+        let Answer { mut status, mut body, mut headers } = self.route(world, request);
         assert_eq!(openapi::fault_of_answer(request, status, &body), None, "{request:?}: {body}");
+        if request.method == "GET" && status == 200 {
+            let tag =
+                format!("\"{:x}\"", BuildHasherDefault::<DefaultHasher>::new().hash_one(&body));
+            if request.headers.get("if-none-match") == Some(&tag) {
+                (status, body) = (304, Value::Null);
+            }
+            headers.push(("etag", tag));
+        }
+        self.counted += usize::from(status != 304);
         let reply =
             Reply::new(status, if body.is_null() { String::new() } else { body.to_string() });
         headers.iter().fold(reply, |reply, (name, value)| reply.with_header(name, value))
@@ -147,6 +169,9 @@ impl Api {
     }
 
     fn route(&mut self, world: &mut World, request: &Request) -> Answer {
+        if request.route() == GRAPHQL {
+            return self.graphql(&request.json);
+        }
         let Some(route) = request.route().strip_prefix(PREFIX) else { return not_found() };
         if !request.headers.contains_key("user-agent") {
             return refusal(403, "A User-Agent header is required");

@@ -129,6 +129,13 @@ impl GitLab {
                 }
                 None => not_found(),
             },
+            ("GET", ["repository", "branches", branch]) => {
+                Reply::new(200, json!({ "commit": { "id": world.git.tip(branch) } }))
+            }
+            ("GET", ["repository", "commits"]) => {
+                let commits = world.git.history(&request.query()["ref_name"]).into_iter();
+                self.page(request, commits.map(|commit| json!({ "id": commit })))
+            }
             ("GET", ["repository", "commits", commit]) => self.pipelines.merged_result(commit),
             ("GET", ["repository", "commits", commit, "statuses"]) => {
                 self.page(request, self.pipelines.jobs(world, PROJECT, commit))

@@ -74,6 +74,11 @@ impl<S: Stage> Play<S> {
         self.forge.open(User::Author, "main", &[("app.py", &edited_app())])
     }
 
+    /// One that adds a file of this name, and so conflicts with no other.
+    pub fn open_adding(&self, path: &str) -> u64 {
+        self.forge.open(User::Author, "main", &[(path, "size = 1\n")])
+    }
+
     pub fn open_yellow(&self) -> u64 {
         self.forge.open(User::Author, "main", &[("Dockerfile", "FROM scratch\n")])
     }

@@ -47,6 +47,8 @@ pub trait Stage: Send + Sync + 'static {
     fn open_same_head(&self, by: User, number: u64, base: &str) -> u64;
     /// Pushes a commit of `files`. Without any, it is an empty commit.
     fn push(&self, by: User, number: u64, files: &[(&str, &str)]);
+    /// The same to a branch that is not protected, as [`User::Author`].
+    fn push_to(&self, branch: &str, files: &[(&str, &str)]);
     fn retarget(&self, number: u64, base: &str);
     fn set_title(&self, number: u64, title: &str);
     fn add_label(&self, number: u64, label: &str);
@@ -58,6 +60,8 @@ pub trait Stage: Send + Sync + 'static {
     fn edit_comment(&self, number: u64, id: u64, body: &str);
     /// Sets a status on the head: `pending`, `success` or `failure`.
     fn set_status(&self, by: User, number: u64, context: &str, state: &str);
+    /// The same on any commit.
+    fn mark(&self, by: User, commit: &str, context: &str, state: &str);
     /// Has [`User::Author`] press the merge button, and tells whether that merged.
     fn try_merge(&self, number: u64) -> bool;
     /// Runs `hook` once, just before the forge gets the bot's next call to merge.
@@ -67,6 +71,9 @@ pub trait Stage: Send + Sync + 'static {
     fn fail_after(&self, writes: Option<usize>);
 
     fn head(&self, number: u64) -> String;
+    fn tip(&self, branch: &str) -> String;
+    /// The branch of its head, and its base branch.
+    fn branches(&self, number: u64) -> [String; 2];
     fn is_merged(&self, number: u64) -> bool;
     /// The state and the text of a status on the head. GitLab's `failed` reads as `failure`.
     fn status(&self, number: u64, context: &str) -> Option<(String, String)>;

@@ -101,6 +101,7 @@ pub struct Merge {
     pub by: User,
     /// The tip of the base branch before it.
     pub onto: String,
+    pub commit: String,
 }
 
 impl Pull {
@@ -168,6 +169,18 @@ impl World {
 
     pub fn push(&mut self, by: User, number: u64, files: &[(&str, &str)]) {
         let commit = self.git.commit(Some(self.pull(number).head()), files);
+        self.move_head(by, number, commit);
+    }
+
+    /// Brings the base's tip in, in the bot's name. It fails on a conflict.
+    pub fn update(&mut self, number: u64, is_rebase: bool) -> Option<()> {
+        let (base, head) = (&self.pull(number).base, self.pull(number).head());
+        let commit = self.git.merge(base, head, &[head, base][usize::from(is_rebase)..])?;
+        self.move_head(User::Bot, number, commit);
+        Some(())
+    }
+
+    fn move_head(&mut self, by: User, number: u64, commit: String) {
         let stamp = self.stamp();
         self.pull_mut(number).pushes.push(Push { stamp, by, commit });
         self.publish_head(number);
@@ -261,8 +274,13 @@ impl World {
         }
         let pull = self.pull(number);
         let onto = self.git.tip(&pull.base);
-        let commit = self.git.merge(&pull.base, pull.head()).ok_or("It has conflicts")?;
-        self.pull_mut(number).merge = Some(Merge { stamp: self.stamp(), by, onto });
+        let commit = self
+            .git
+            .merge(&pull.base, pull.head(), &[&onto, pull.head()])
+            .ok_or("It has conflicts")?;
+        self.git.set_ref(&format!("refs/heads/{}", pull.base), &commit);
+        self.pull_mut(number).merge =
+            Some(Merge { stamp: self.stamp(), by, onto, commit: commit.clone() });
         Ok(commit)
     }
 

@@ -56,6 +56,12 @@ impl Setup {
         self
     }
 
+    pub fn reconfigure(mut self, from: &str, to: &str) -> Self {
+        assert!(self.sections.contains(from), "{}", self.sections);
+        self.sections = self.sections.replace(from, to);
+        self
+    }
+
     pub fn variable(mut self, name: &str, value: &str) -> Self {
         self.variables.insert(name.into(), value.into());
         self

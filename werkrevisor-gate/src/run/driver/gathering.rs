@@ -1,13 +1,11 @@
-//! The facts beside the pull request itself.
+//! Reading the pull request again, and the facts beside it that every plan needs.
 
-use jiff::{SignedDuration, Timestamp};
 use werkrevisor_core::internal::config::Login;
 
 use super::{Driver, Gate, GateError};
-use crate::commands;
-use crate::evaluation::Evaluation;
-use crate::forge::{Lifecycle, OpenPullRequest, PullRequest};
-use crate::state::{GateState, Statuses};
+use crate::forge::{Action, OpenPullRequest, Parts, PullRequest};
+use crate::state::{GateState, Statuses, Write};
+use crate::{commands, markers};
 
 impl Driver<'_> {
     pub(super) async fn ask_host(&mut self) -> Result<(), GateError> {
@@ -17,9 +15,56 @@ impl Driver<'_> {
         Ok(())
     }
 
-    /// Asks who has write access, and which other pull requests have this head.
-    pub(super) async fn complete_facts(&mut self) -> Result<(), GateError> {
-        let Gate { forge, store, .. } = self.gate;
+    pub(super) async fn read_all(&mut self) -> Result<(), GateError> {
+        self.outdated = Some(Parts::ALL);
+        self.read_what_is_outdated().await
+    }
+
+    pub(super) async fn read_what_is_outdated(&mut self) -> Result<(), GateError> {
+        if let Some(parts) = self.outdated.take() {
+            let known = &self.facts.pull_request;
+            let now = self.gate.forge.read_again(known, parts).await?;
+            let has_moved = now.head != known.head;
+            self.facts.pull_request = now;
+            self.is_fresh = parts == Parts::ALL;
+            if has_moved {
+                (self.open, self.facts.lookups.queue) = (None, None);
+                self.find_siblings().await?;
+            }
+            self.ask_for_writers().await?;
+            self.notice_unplaced_comments();
+        }
+        self.observe();
+        Ok(())
+    }
+
+    pub(super) fn observe(&mut self) {
+        // The reason of a command is repeated in the comment.
+        let bot = &self.facts.pull_request.bot;
+        for comment in
+            self.facts.pull_request.comments.iter_mut().filter(|comment| comment.by != *bot)
+        {
+            comment.body = self.gate.reviewer.redact(&comment.body);
+        }
+        self.state.observe(&self.facts, self.policy);
+    }
+
+    /// A client leaves out the comments that the forge cannot place, and each run would try them anew.
+    fn notice_unplaced_comments(&mut self) {
+        let posted = &self.facts.pull_request.inline_comments;
+        let is_missing = |body: &str| {
+            posted.iter().all(|it| markers::finding_of(&it.body) != markers::finding_of(body))
+        };
+        let lacks_one = self.settled.iter().any(|action| {
+            matches!(action, Action::PostInline(drafts) if drafts.iter().any(|it| is_missing(&it.body)))
+        });
+        if lacks_one {
+            self.remember_refusal(Write::Inline, "the forge cannot place a comment on its line");
+        }
+    }
+
+    pub(super) async fn ask_for_writers(&mut self) -> Result<(), GateError> {
+        let forge = self.gate.forge;
         let pull_request = &self.facts.pull_request;
         if self.policy.approvers.is_none() {
             let commands = pull_request
@@ -51,31 +96,31 @@ impl Driver<'_> {
                 }
             }
         }
+        Ok(())
+    }
+
+    pub(super) async fn open_pull_requests(&mut self) -> Result<Vec<OpenPullRequest>, GateError> {
+        if self.open.is_none() {
+            self.open = Some(self.gate.forge.open_pull_requests().await?);
+        }
+        Ok(self.open.clone().unwrap_or_default())
+    }
+
+    /// Asks which other pull requests have this head.
+    pub(super) async fn find_siblings(&mut self) -> Result<(), GateError> {
+        let Gate { forge, store, .. } = self.gate;
         self.facts.siblings.clear();
-        if pull_request.lifecycle != Lifecycle::Open {
+        if !self.is_open() {
             return Ok(());
         }
-        for OpenPullRequest { number, head, .. } in forge.open_pull_requests().await? {
-            if head == pull_request.head && number != pull_request.number {
+        for OpenPullRequest { number, head, .. } in self.open_pull_requests().await? {
+            if head == self.facts.pull_request.head && number != self.facts.pull_request.number {
                 let sibling = forge.pull_request(number).await?;
                 let statuses = statuses_of(&sibling, store.load(&sibling).await?);
                 self.facts
                     .siblings
                     .extend((statuses.is_some() || !sibling.draft).then_some((number, statuses)));
             }
-        }
-        Ok(())
-    }
-
-    /// The count takes calls, so it is only made when nothing else is in the way of a merge.
-    pub(super) async fn count_merges(&mut self) -> Result<(), GateError> {
-        let is_open = self.facts.pull_request.lifecycle == Lifecycle::Open;
-        if is_open && Evaluation::of(&self.state, &self.facts, self.policy).merges(self.policy) {
-            let an_hour_ago =
-                self.gate.now.checked_sub(SignedDuration::from_hours(1)).unwrap_or(Timestamp::MIN);
-            self.facts.merges_in_the_last_hour = self.gate.forge.merges_since(an_hour_ago).await?;
-            // The switch may have been set while it was made.
-            self.ask_host().await?;
         }
         Ok(())
     }

@@ -60,6 +60,9 @@ on_both_databases! {
         let open = [listed(1, 2)];
         poll(&store, &open).await;
         turn(&store, comment(1), at_stage(Stage::AwaitsMachine)).await;
+        execute(&store, "UPDATE pull_requests SET since = since - 600000, looked_at = looked_at - 200000").await;
+        assert_eq!(poll(&store, &open).await, [(1, Event)]);
+        turn(&store, comment(1), at_stage(Stage::AwaitsMachine)).await;
         assert_eq!(poll(&store, &open).await, []);
         store.revisit(Duration::ZERO).await.unwrap();
         assert_eq!(drain(&store).await, [(1, Event)]);

@@ -40,9 +40,13 @@ impl Api {
                     json!({ "protection": if world.is_protected { protection } else { json!({}) } }),
                 )
             }
-            ["git", "ref", "heads", branch @ ("main" | "release")] => {
-                Some(json!({ "object": { "sha": world.git.tip(branch) } }))
+            ["git", "ref", "heads", branch @ ..] => {
+                Some(json!({ "object": { "sha": world.git.tip(&branch.join("/")) } }))
             }
+            ["actions", "runs"] => match &self.workflow_runs {
+                Some(runs) => Some(json!({ "workflow_runs": runs })),
+                None => return refusal(403, "Resource not accessible by integration"),
+            },
             ["branches", _, "protection"] => return refusal(403, "Must have admin rights"),
             ["contents", ".github", "CODEOWNERS"] => {
                 Some(json!({ "content": BASE64_STANDARD.encode(&self.code_owners) + "\n" }))
@@ -95,9 +99,19 @@ impl Api {
             }
             ["issues", number, "events"] => {
                 let labels = pull(number).labels.iter();
-                labels
-                    .map(|_| json!({ "event": "labeled", "actor": self.user(User::Human) }))
+                let of_queue = self.queue_events.iter().filter(|it| it.0 == pull(number).number);
+                let of_queue = of_queue.map(|(_, remover)| match remover {
+                    Some(user) => ("removed_from_merge_queue", *user),
+                    None => ("added_to_merge_queue", User::Bot),
+                });
+                let events = labels.map(|_| ("labeled", User::Human)).chain(of_queue);
+                events
+                    .map(|(event, by)| json!({ "event": event, "actor": self.user(by) }))
                     .collect()
+            }
+            ["commits"] => {
+                let commits = world.git.history(&query["sha"]).into_iter();
+                commits.map(|commit| json!({ "sha": commit })).collect()
             }
             ["activity"] => {
                 let is_asked = |pull: &&Pull| query["ref"] == format!("refs/heads/{}", pull.branch);
@@ -181,6 +195,7 @@ impl Api {
             "number": pull.number,
             "title": pull.title,
             "draft": pull.is_draft,
+            "user": self.user(pull.author),
             "base": { "ref": pull.base, "sha": "", "repo": self.repository() },
             "head": { "ref": pull.branch, "sha": pull.head(), "repo": repository },
             "updated_at": merged_at.unwrap_or(pull.opened.at),
@@ -194,6 +209,8 @@ impl Api {
         json!({
             "html_url": format!("{}/{REPOSITORY}/pull/{}", world.url, pull.number),
             "state": if merge.is_some() { "closed" } else { "open" },
+            "node_id": format!("PR_{}", pull.number),
+            "merge_commit_sha": merge.map(|merge| &merge.commit),
             "merged": merge.is_some(),
             "merged_by": merge.map(|merge| self.user(merge.by)),
             "draft": pull.is_draft,
@@ -204,7 +221,7 @@ impl Api {
             "labels": pull.labels.iter().map(|name| json!({ "name": name })).collect::<Value>(),
             "head": self.listed_pull(pull)["head"],
             "base": { "ref": pull.base, "sha": base, "repo": self.repository() },
-            "stack": self.stack_position.map(|position| json!({ "position": position })),
+            "stack": self.stack_base.map(|base| json!({ "position": 2, "base": { "ref": base } })),
         })
     }
 
@@ -231,7 +248,7 @@ impl Api {
         json!({
             "id": status.stamp.id, "context": status.context, "state": status.state,
             "description": Some(&status.description).filter(|text| !text.is_empty()),
-            "creator": self.user(status.by),
+            "creator": self.user(status.by), "created_at": status.stamp.at,
         })
     }
 }

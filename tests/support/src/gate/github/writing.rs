@@ -72,8 +72,37 @@ impl Api {
             ("PUT", ["pulls", number, "merge-async"]) => {
                 self.start_background_merge(world, int(number), body)
             }
+            ("PUT", ["pulls", number, "update-branch"]) => {
+                if body["expected_head_sha"] != world.pull(int(number)).head() {
+                    return refusal(422, "expected head sha didn't match current head ref.");
+                }
+                match world.update(int(number), false) {
+                    Some(()) => answer(202, json!({ "message": "Updating pull request branch." })),
+                    None => refusal(422, "merge conflict between base and head"),
+                }
+            }
+            ("PATCH", ["pulls", number]) => {
+                world.pull_mut(int(number)).base = text(&body["base"]).into();
+                answer(200, json!({ "number": int(number) }))
+            }
             _ => not_found(),
         }
+    }
+
+    pub fn dequeue(&mut self, by: User, number: u64) {
+        self.queue.as_mut().unwrap().retain(|it| *it != number);
+        self.queue_events.push((number, Some(by)));
+    }
+
+    /// Leaving the queue reports an error and still works, as it can on GitHub.
+    pub(super) fn graphql(&mut self, body: &Value) -> Answer {
+        let number = text(&body["variables"]["id"]).strip_prefix("PR_").unwrap().parse().unwrap();
+        if text(&body["query"]).contains("dequeuePullRequest") {
+            self.dequeue(User::Bot, number);
+            return answer(200, json!({ "errors": [{ "message": "Something went wrong" }] }));
+        }
+        let is_in = self.queue.iter().flatten().any(|it| *it == number);
+        answer(200, json!({ "data": { "node": { "isInMergeQueue": is_in } } }))
     }
 
     fn set_status(&self, world: &mut World, commit: &str, body: &Value) -> Answer {
@@ -128,7 +157,7 @@ impl Api {
         }
         let result = if self.queue.is_some() {
             Err("Changes must be made through the merge queue")
-        } else if self.stack_position.is_some() {
+        } else if self.stack_base.is_some() {
             Err("A stacked pull request needs the asynchronous merge")
         } else if !self.merge_methods.contains(&body["merge_method"].as_str().unwrap_or("merge")) {
             Err("This method is not allowed on this repository")
@@ -160,6 +189,7 @@ impl Api {
             (Some(obstacle), _) => Err(obstacle),
             (None, Some(queue)) if joins_queue => {
                 queue.push(number);
+                self.queue_events.push((number, None));
                 Ok("enqueued")
             }
             (None, Some(_)) => Err("Changes must be made through the merge queue"),

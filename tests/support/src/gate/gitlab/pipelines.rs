@@ -25,12 +25,25 @@ struct Pipeline {
     project: u64,
     commit: String,
     git_ref: String,
+    /// Whether a status from outside has made it.
+    is_external: bool,
 }
 
 impl Pipelines {
     pub fn start(&mut self, project: u64, commit: &str, git_ref: &str) -> usize {
-        self.all.push(Pipeline { project, commit: commit.into(), git_ref: git_ref.into() });
+        self.all.push(Pipeline {
+            project,
+            commit: commit.into(),
+            git_ref: git_ref.into(),
+            is_external: false,
+        });
         self.all.len() - 1
+    }
+
+    fn start_for_a_status(&mut self, commit: &str, git_ref: &str) -> usize {
+        let id = self.start(PROJECT, commit, git_ref);
+        self.all[id].is_external = true;
+        id
     }
 
     /// Starts a pipeline for the result of merging the head.
@@ -62,10 +75,10 @@ impl Pipelines {
                 continue;
             }
             let has_it = |pull: &&Pull| pull.pushes.iter().any(|it| it.commit == status.commit);
-            let branch = &world.pulls.iter().find(has_it).unwrap().branch;
+            let branch = world.pulls.iter().find(has_it).map_or("main", |pull| &pull.branch);
             let git_ref = if status.context.starts_with("ai-review/") { branch } else { "outside" };
             let found = self.newest(PROJECT, &status.commit, |_, its_ref| its_ref == git_ref);
-            let id = found.unwrap_or_else(|| self.start(PROJECT, &status.commit, git_ref));
+            let id = found.unwrap_or_else(|| self.start_for_a_status(&status.commit, git_ref));
             self.places.insert(status.stamp.id, id);
         }
     }
@@ -131,10 +144,11 @@ impl Pipelines {
 
     pub fn head_pipeline_json(&self, world: &World, pull: &Pull) -> Option<Value> {
         let id = self.head_pipeline(pull)?;
-        let Pipeline { project, commit, git_ref } = &self.all[id];
+        let Pipeline { project, commit, git_ref, is_external } = &self.all[id];
+        let source = if *is_external { "external" } else { "push" };
         let status = self.state(world, id);
         Some(
-            json!({ "id": id, "project_id": project, "sha": commit, "ref": git_ref, "status": status }),
+            json!({ "id": id, "project_id": project, "sha": commit, "ref": git_ref, "status": status, "source": source }),
         )
     }
 
@@ -157,6 +171,7 @@ impl Pipelines {
                     "allow_failure": self.may_fail.contains(&job.context.as_str()),
                     "author": user(job.by),
                     "pipeline_id": id,
+                    "finished_at": job.stamp.at,
                     "ref": pipeline.git_ref,
                 })
             })
@@ -181,7 +196,7 @@ impl Pipelines {
         let id = match (found, git_ref.or(branch.map(|pull| pull.branch.as_str()))) {
             (Some(id), _) => id,
             (None, Some(git_ref)) if wanted.is_none() && world.git.has(commit) => {
-                self.start(PROJECT, commit, git_ref)
+                self.start_for_a_status(commit, git_ref)
             }
             _ => return refusal(404, "404 References for commit Not Found"),
         };

@@ -21,6 +21,8 @@ impl GitLab {
             ("GET", []) => Reply::new(200, self.in_full(world, &pull)),
             ("PUT", []) => {
                 self.squash = body["squash"].as_bool().unwrap_or(self.squash);
+                world.pull_mut(number).base =
+                    body["target_branch"].as_str().unwrap_or(&pull.base).into();
                 if let Some(ids) = body["reviewer_ids"].as_array() {
                     let named: Vec<_> =
                         ids.iter().filter_map(|id| user_with(id.as_u64()?)).collect();
@@ -48,6 +50,14 @@ impl GitLab {
                 _ => Reply::new(201, json!({})),
             },
             ("PUT", ["merge"]) => self.merge(world, &pull, body),
+            ("PUT", ["rebase"]) => {
+                world.update(number, true).unwrap();
+                Reply::new(202, json!({ "rebase_in_progress": true }))
+            }
+            ("POST", ["cancel_merge_when_pipeline_succeeds"]) => {
+                self.train.retain(|it| *it != number);
+                Reply::new(201, json!({ "status": "success" }))
+            }
             ("GET", ["discussions"]) => self.page(request, notes::discussions(&pull)),
             ("POST", ["discussions"]) => match notes::anchor(world, number, &body["position"]) {
                 None => refusal(400, "400 Bad request - Note {:line_code=>[\"can't be blank\"]}"),
@@ -169,6 +179,7 @@ impl GitLab {
             "squash": self.squash,
             "detailed_merge_status": self.merge_status(world, pull),
             "merge_user": pull.merge.as_ref().map(|merge| user(merge.by)),
+            "merge_commit_sha": pull.merge.as_ref().map(|merge| &merge.commit),
             "merged_at": pull.merge.as_ref().map(|merge| merge.stamp.at),
         })
     }

@@ -61,16 +61,18 @@ impl Repository {
         self.git(&["merge-base", branch, head], "")
     }
 
-    /// The merge commit that `branch` is at now, unless there are conflicts.
-    pub(super) fn merge(&self, branch: &str, head: &str) -> Option<String> {
+    /// A commit with `parents` and the files of both sides, unless both have changed the same one.
+    pub(super) fn merge(&self, branch: &str, head: &str, parents: &[&str]) -> Option<String> {
         let fork = self.merge_base(branch, head);
         self.git(&["read-tree", "--empty"], "");
         self.git(&["read-tree", "-i", "-m", "--aggressive", &fork, branch, head], "");
-        self.git(&["ls-files", "--unmerged"], "").is_empty().then(|| {
-            let commit = self.commit_tree(&self.git(&["write-tree"], ""), &[branch, head]);
-            self.set_ref(&format!("refs/heads/{branch}"), &commit);
-            commit
-        })
+        let is_clean = self.git(&["ls-files", "--unmerged"], "").is_empty();
+        is_clean.then(|| self.commit_tree(&self.git(&["write-tree"], ""), parents))
+    }
+
+    /// The commits along the first parents, newest first.
+    pub fn history(&self, branch: &str) -> Vec<String> {
+        self.git(&["rev-list", "--first-parent", branch], "").lines().map(str::to_owned).collect()
     }
 
     /// The lines of `path` in the hunks of a pull request, each by its old and its new number.

@@ -183,6 +183,11 @@ impl<F: Face> Stage for StandIn<F> {
         face.after_push(world, number);
     }
 
+    fn push_to(&self, branch: &str, files: &[(&str, &str)]) {
+        let git = &self.state().world.git;
+        git.set_ref(&format!("refs/heads/{branch}"), &git.commit(Some(&git.tip(branch)), files));
+    }
+
     fn retarget(&self, number: u64, base: &str) {
         self.state().world.pull_mut(number).base = base.into();
     }
@@ -212,8 +217,11 @@ impl<F: Face> Stage for StandIn<F> {
     }
 
     fn set_status(&self, by: User, number: u64, context: &str, state: &str) {
-        let head = self.head(number);
-        self.state().world.set_status(by, &head, [context, state, ""]);
+        self.mark(by, &self.head(number), context, state);
+    }
+
+    fn mark(&self, by: User, commit: &str, context: &str, state: &str) {
+        self.state().world.set_status(by, commit, [context, state, ""]);
     }
 
     fn try_merge(&self, number: u64) -> bool {
@@ -230,6 +238,15 @@ impl<F: Face> Stage for StandIn<F> {
 
     fn head(&self, number: u64) -> String {
         self.state().world.pull(number).head().into()
+    }
+
+    fn tip(&self, branch: &str) -> String {
+        self.state().world.git.tip(branch)
+    }
+
+    fn branches(&self, number: u64) -> [String; 2] {
+        let pull = self.state().world.pull(number).clone();
+        [pull.branch, pull.base]
     }
 
     fn is_merged(&self, number: u64) -> bool {
