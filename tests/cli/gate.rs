@@ -49,6 +49,7 @@ macro_rules! suite {
             the_revert_of_the_bots_merge_is_excused_only_while_the_base_is_red
             a_stacked_pull_request_follows_its_merged_parent
             a_scheduled_run_makes_up_for_missed_events
+            the_doctor_warns_of_merging_without_a_line_and_of_a_brake_that_sees_nothing
         );
     };
     (@each $stage:ty, $attributes:tt, $module:ident, $($name:ident)*) => {

@@ -93,7 +93,8 @@ fn every_commit_of_main_passes_and_one_of_each_pair_merges() {
 
     let setup = scene.setup().reconfigure("required_checks = []", "required_checks = ['ci']");
     let setup = setup.config(&format!("up_to_date = {up_to_date}\nmax_merges_per_hour = 100"));
-    let setup = setup.server("poll_seconds", "60");
+    let only_this = format!("repositories = ['{OWNER}/{}']\n[gate]", forge.name);
+    let setup = setup.reconfigure("[gate]", &only_this).server("poll_seconds", "60");
     let mut server = setup.start();
     let setup = setup.server("listen", &format!("'{}'", server.url.trim_start_matches("http://")));
     forge.add_webhook(&format!("{}/webhooks/gitea", server.url), WEBHOOK_SECRET);

@@ -215,14 +215,11 @@ fn the_switch_holds_a_merge_whose_last_count_is_under_way() {
         let request = server.request("PUT", "/api/merging").bearer_auth(ACCESS_TOKEN);
         request.body(format!(r#"{{"stopped": {stopped}}}"#))
     };
-    // The gate counts in each pass, so only the server's count follows another at once.
-    let (mut stopping, mut follows_a_count) = (Some(switch(true)), false);
+    let mut stopping = Some(switch(true));
     scene.forge.intercept(move |request, _| {
-        let counts = request.path.contains("state=closed");
-        if let Some(stopping) = stopping.take_if(|_| counts && follows_a_count) {
+        if let Some(stopping) = stopping.take_if(|_| request.path.contains("state=closed")) {
             assert_eq!(Answer::to(stopping).status, 200);
         }
-        follows_a_count = counts;
         None
     });
     scene.announce(&server, number);

@@ -75,3 +75,13 @@ impl From<ListedPull> for OpenPullRequest {
 pub(crate) struct ListedCommit {
     pub(crate) sha: CommitId,
 }
+
+#[derive(Deserialize)]
+pub(crate) struct Ref {
+    pub(crate) object: Object,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Object {
+    pub(crate) sha: String,
+}

@@ -57,7 +57,12 @@ impl Conditions<'_> {
         }
         if self.is_for_real {
             self.is_out_of_the_queue()?;
-            unless(state.refusal(Write::Merge).map(MergeBlocker::Refused))?;
+            // A refused approval is the likely cause behind a refused merge.
+            let with_approval = |cause| {
+                Vec::from_iter([Some(cause), state.refusal(Write::Approval)].into_iter().flatten())
+                    .join("; ")
+            };
+            unless(state.refusal(Write::Merge).map(with_approval).map(MergeBlocker::Refused))?;
         }
         if let Some(red) = known(&base.red, Lookup::BaseResults)? {
             self.gets_past(red, base)?;
@@ -70,11 +75,11 @@ impl Conditions<'_> {
         }
         unless(facts.is_stopped(policy).then_some(MergeBlocker::Stopped))?;
         if self.is_for_real {
-            if !is_behind && !*known(&facts.lookups.has_lock, Lookup::Lock)? {
-                return Err(MergeBlocker::Locked);
-            }
+            // The lock comes first, since only a count under it is sure.
+            let is_locked = !is_behind && !*known(&facts.lookups.has_lock, Lookup::Lock)?;
             let limit: &Option<Timestamp> = known(&facts.lookups.limit, Lookup::Limit)?;
             unless(limit.map(MergeBlocker::HourlyLimit))?;
+            unless(is_locked.then_some(MergeBlocker::Locked))?;
         }
         unless(is_behind.then_some(MergeBlocker::Behind))?;
         unless(facts.lookups.is_busy.then_some(MergeBlocker::Busy))

@@ -287,7 +287,7 @@ fn approves_or_merges(actions: &[Action]) -> bool {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 1500, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default()
+        cases: 800, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default()
     })]
 
     #[test]

@@ -266,3 +266,18 @@ pub(crate) fn a_scheduled_run_makes_up_for_missed_events<S: Stage>() {
     }
     assert_eq!(play.model.requests().len(), 3);
 }
+
+pub(crate) fn the_doctor_warns_of_merging_without_a_line_and_of_a_brake_that_sees_nothing<
+    S: Stage,
+>() {
+    let play = with_ci::<S>("");
+    let warnings = || {
+        let mut doctor = play.machine.command(&["doctor", "--url", &play.forge.url(1)]);
+        let report = Run::of(doctor.env("FORGE_TOKEN", play.forge.bot_token())).stdout;
+        ["up_to_date = true", "none of ci has reported"].map(|words| report.contains(words))
+    };
+    assert_eq!(warnings(), [true; 2]);
+    play.configure("up_to_date = true");
+    ci_on_main(&play, "ci", "success");
+    assert_eq!(warnings(), [false; 2]);
+}

@@ -15,9 +15,15 @@ impl Gitea {
             return Ok(pushes);
         }
         let (mut pushes, mut is_complete) = (Vec::new(), true);
-        for event in
-            self.timeline(pull.number).await?.into_iter().filter(|it| it.kind == "pull_push")
-        {
+        let mut was_retargeted = false;
+        for event in self.timeline(pull.number).await? {
+            // A retarget replaces all pushes by one in the name of who retargeted.
+            let follows_a_retarget =
+                std::mem::replace(&mut was_retargeted, event.kind == "change_target_branch");
+            is_complete &= !was_retargeted;
+            if event.kind != "pull_push" || follows_a_retarget {
+                continue;
+            }
             let push = serde_json::from_str::<wire::Push>(&event.body).ok();
             // A forced push erases the earlier ones from the timeline.
             is_complete &= push.as_ref().is_some_and(|it| !it.is_force_push);

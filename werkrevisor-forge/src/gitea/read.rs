@@ -23,7 +23,12 @@ const CALLS_AT_ONCE: usize = 4;
 impl Gitea {
     pub(super) async fn read(&self, number: u64, known: Lists) -> Result<PullRequest, ForgeError> {
         // The head comes first, so that no list is older than it.
-        let (pull, bot) = try_join(self.pull(number), self.bot()).await?;
+        let (mut pull, bot) = try_join(self.pull(number), self.bot()).await?;
+        // Gitea shows the branch's latest commit, even if that came after the merge.
+        if pull.merged && self.pushes.get(&(number, pull.head.sha.clone())).is_none() {
+            let refs: Vec<wire::Ref> = self.get(&format!("/git/refs/pull/{number}/head")).await?;
+            pull.head.sha = refs.into_iter().next().map_or(pull.head.sha, |it| it.object.sha);
+        }
         let reviews = async {
             let reviews = self.reviews(number).await?;
             Ok((votes(&reviews), self.inline_comments(number, &reviews, bot).await?))

@@ -6,7 +6,7 @@ use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::Login;
 use werkrevisor_gate::forge::StatusState;
 
-pub(super) use crate::wire::{Label, ListedCommit, ListedPull, Permissions, Role, User};
+pub(super) use crate::wire::{Label, ListedCommit, ListedPull, Permissions, Ref, Role, User};
 
 /// Go writes an empty list and a missing object as `null`.
 fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(

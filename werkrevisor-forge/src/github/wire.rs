@@ -7,7 +7,7 @@ use serde::Deserialize;
 use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::Login;
 
-pub(super) use crate::wire::{Label, ListedCommit, ListedPull, Permissions, Role, User};
+pub(super) use crate::wire::{Label, ListedCommit, ListedPull, Permissions, Ref, Role, User};
 
 /// A deleted account is `null` in some answers and `ghost` in others.
 pub(super) fn login(user: Option<User>) -> Login {
@@ -270,16 +270,6 @@ pub(super) struct RequiredCheck {
 pub(super) struct Branch {
     #[serde(default)]
     pub(super) protection: Protection,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Ref {
-    pub(super) object: Object,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Object {
-    pub(super) sha: String,
 }
 
 /// A classic protection. Only an admin is shown its part about reviews.

@@ -76,6 +76,44 @@ fn only_the_bots_own_gate_status_is_an_echo() {
 }
 
 #[test]
+fn the_bots_comments_and_reviews_are_echoes_but_never_its_pushes_and_merges() {
+    let (pull, issue) =
+        (json!({"number": 7, "head": {"sha": COMMIT}}), json!({"number": 7, "pull_request": {}}));
+    let request = |action| json!({"object_kind": "merge_request", "object_attributes": {"iid": 7, "action": action}});
+    for (kind, mut body, is_echo) in [
+        (Gitea, json!({"action": "edited", "issue": issue, "comment": {}}), true),
+        (GitHub, json!({"action": "submitted", "pull_request": pull, "review": {}}), true),
+        (Gitea, json!({"action": "synchronized", "pull_request": pull, "review": null}), false),
+        (GitHub, json!({"action": "closed", "pull_request": pull}), false),
+        (GitLab, json!({"object_kind": "note", "merge_request": {"iid": 7}}), true),
+        (GitLab, request("approved"), true),
+        (GitLab, request("update"), false),
+        (GitLab, request("merge"), false),
+    ] {
+        (body["sender"], body["repository"]) =
+            (json!({"login": "bot"}), json!({"full_name": "a/b"}));
+        (body["user"], body["project"]) =
+            (json!({"username": "bot"}), json!({"path_with_namespace": "a/b"}));
+        let event = read(kind, &body).unwrap().unwrap();
+        assert_eq!(
+            [event.is_echo_of(&"bot".into()), event.is_echo_of(&"ada".into())],
+            [is_echo, false],
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn the_end_of_a_run_on_forgejo_is_about_its_commit() {
+    let body = json!({"action": "failure", "run": {"commit_sha": COMMIT, "repository": {"full_name": "a/b"}}});
+    let event = read(Gitea, &body).unwrap().unwrap();
+    assert_eq!(
+        (event.repository.as_str(), event.about),
+        ("a/b", About::Head(CommitId::new(COMMIT)))
+    );
+}
+
+#[test]
 fn each_delivery_of_github_is_understood() {
     let pull = json!({"number": 7, "head": {"sha": COMMIT}});
     let group =

@@ -59,6 +59,11 @@ pub(super) async fn drive(gate: &Gate<'_>, number: u64, task: Task<'_>) -> GateR
     }
     let Driver { state, facts, policy, mut run, .. } = driver;
     let evaluation = Evaluation::of(&state, &facts, policy);
+    // What was not tried again is still to be mended.
+    let mut refused =
+        Vec::from_iter(state.refusals.iter().flat_map(|it| it.causes.values()).cloned());
+    refused.retain(|cause| !run.warnings.contains(cause));
+    run.warnings.extend(refused);
     let is_in_line = waiting::is_in_line(&evaluation, &state, &facts, policy);
     run.line = is_in_line.then(|| facts.pull_request.base_branch.clone());
     run.wake =
@@ -167,6 +172,10 @@ impl<'a> Driver<'a> {
             self.apply(plan).await?;
             if is_last {
                 break;
+            }
+            // The head that comes of an update is the next run's.
+            if self.run.actions.last() == Some(&Action::Update) {
+                return Ok(self.gate.store.save(&self.facts.pull_request, &self.state).await?);
             }
             self.read_what_is_outdated().await?;
         }

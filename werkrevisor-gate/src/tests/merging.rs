@@ -66,13 +66,15 @@ fn a_changed_config_or_a_push_on_top_of_the_update_takes_a_new_review() {
         let world = behind(Patch::Green);
         world.run();
         if pushes {
-            world.get().push(Patch::Green);
+            world.get().push(Patch::OtherGreen);
         } else {
             world.get().switches.strict = true;
         }
         ci(&world, Success);
         let run = world.run_for(Event);
         assert!(matches!(run.wake, Some(Wake::Review(_))) && !is_merged(&world), "{run:?}");
+        world.run();
+        assert!(is_merged(&world) && world.get().reviewed.len() == 2);
     }
 }
 

@@ -80,8 +80,9 @@ pub(crate) struct Inner {
     pub(crate) reviewed: Vec<Patch>,
     /// Each head and base branch that it has answered on.
     pub(crate) reviewed_heads: Vec<(CommitId, String)>,
-    /// The patch and [terms](Self::terms) whose result the comment shows.
+    /// The patch and [terms](Self::terms) whose result the comment shows, or has shown for this head.
     pub(crate) shown: Option<(Patch, String)>,
+    shown_for: (CommitId, String),
     /// How many writes were tried.
     pub(crate) writes: usize,
     /// How many more writes succeed.
@@ -443,9 +444,13 @@ impl Forge for World {
         inner.writes += 1;
         let head = inner.pull_request.head.clone();
         if let Action::PostComment(body) | Action::EditComment(_, body) = action {
-            inner.shown = body
-                .contains("werkrevisor:result")
-                .then(|| (inner.patch, inner.terms(&known.base_branch)));
+            let place = (known.head.clone(), known.base_branch.clone());
+            if body.contains("werkrevisor:result") {
+                (inner.shown, inner.shown_for) =
+                    (Some((inner.patch, inner.terms(&known.base_branch))), place);
+            } else if inner.shown_for != place {
+                inner.shown = None;
+            }
         }
         match action.clone() {
             Action::Approve | Action::Merge(_) | Action::Update if known.head != head => {

@@ -141,6 +141,9 @@ impl Worker {
         if self.work.repositories.access(&self.job.id).is_none() {
             return Ok((TurnEnd::GivenUp, Some(self.dropped(turn::UNSERVED).await), Release::Done));
         }
+        if self.is_over().await {
+            return Ok((TurnEnd::Done, None, Release::Done));
+        }
         let mut outcome = if deaths >= MAX_DEATHS {
             Outcome::failed(format!("the server died {deaths} times while it worked on this"))
         } else {
@@ -177,6 +180,15 @@ impl Worker {
         }
         outcome.line = None;
         Ok((TurnEnd::GivenUp, Some(outcome), Release::Done))
+    }
+
+    /// Whether an earlier turn has seen the bot's own merge through. Nothing can change after that.
+    async fn is_over(&self) -> bool {
+        let tracked = self.work.app.store.tracked(&self.job.id).await.ok().flatten();
+        tracked.is_some_and(|it| {
+            it.trouble.is_none()
+                && matches!(it.summary.stage, Stage::MergedAlone | Stage::MergedApproved)
+        })
     }
 
     /// One that was deleted counts as closed. One that never was leaves no trace.

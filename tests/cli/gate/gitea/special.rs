@@ -63,6 +63,34 @@ fn under_the_manuals_protection_no_forged_status_merges_anything() {
 
 #[test]
 #[ignore = "needs Gitea; .ci/run starts one"]
+fn what_forgejo_calls_a_skipped_success_has_not_passed_and_a_cancelled_run_is_no_red_base() {
+    let play = Play::<Gitea>::new();
+    play.machine.reconfigure("required_checks = []", "required_checks = ['ci']");
+    let number = play.open_green();
+    let report = |commit: String, state: &str, text: &str| {
+        let status = json!({"context": "ci", "state": state, "description": text});
+        play.forge.send(super::instance::OWNER, "POST", &format!("/statuses/{commit}"), status);
+    };
+    report(play.forge.tip("main"), "failure", "Has been cancelled");
+    report(play.forge.head(number), "success", "Has been skipped");
+    assert!(play.publish(number).stdout.contains("wait for the check"));
+    report(play.forge.head(number), "success", "Successful in 1s");
+    play.assert_merges(number);
+}
+
+#[test]
+#[ignore = "needs Gitea; .ci/run starts one"]
+fn a_retarget_does_not_hide_who_pushed_before() {
+    let play = Play::<Gitea>::new();
+    let number = play.forge.open(Author, "release", &[("a.py", "size = 1\n")]);
+    play.forge.push(Stranger, number, &[("b.py", "size = 1\n")]);
+    play.forge.retarget(number, "main");
+    play.assert_waits(number, "success");
+    assert!(play.comment(number).contains("`stranger` pushed to it"), "{}", play.comment(number));
+}
+
+#[test]
+#[ignore = "needs Gitea; .ci/run starts one"]
 fn a_forced_push_does_not_hide_who_pushed_before() {
     let play = Play::<Gitea>::new();
     let forge = &play.forge;

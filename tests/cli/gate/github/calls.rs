@@ -279,7 +279,7 @@ fn every_kind_of_call_fits_the_openapi_description_and_a_wrong_one_does_not() {
     let requests = stage.server.requests();
     let called: BTreeSet<_> =
         requests.iter().map(|it| openapi::operation_of(it).unwrap().0).collect();
-    assert_eq!(called.len(), 32, "{called:#?}");
+    assert_eq!(called.len(), 33, "{called:#?}");
 
     let review = requests.iter().find(|it| it.json["event"] == "COMMENT").unwrap();
     let list = requests.iter().find(|it| it.route().ends_with("/activity")).unwrap();

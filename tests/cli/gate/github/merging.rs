@@ -21,18 +21,13 @@ fn an_approval_that_a_push_overtakes_does_not_stay() {
     let stage = stage();
     let client = Client::of(&stage);
     let old = client.read();
+    let mut before = Some(Reply::new(200, stage.pull_json(1)));
     stage.push(Author, 1, &[]);
     assert_eq!(client.wait(client.forge.apply(&old, &Action::Approve)), Err(ForgeError::HeadMoved));
     assert_eq!(stage.bot_writes(), 0);
 
     // The first look at the head still sees the old one.
-    let (old_head, new_head, mut is_first) = (old.head.to_string(), stage.head(1), true);
-    stage.intercept(move |_, forge| match forge() {
-        Reply::Whole { body, .. } if std::mem::take(&mut is_first) => {
-            Some(Reply::new(200, body.replace(&new_head, &old_head)))
-        }
-        reply => Some(reply),
-    });
+    stage.intercept(move |_, _| before.take());
     assert_eq!(client.wait(client.forge.apply(&old, &Action::Approve)), Err(ForgeError::HeadMoved));
     assert!(stage.state().world.pull(1).votes.len() == 1 && !stage.bot_approves(1));
 }

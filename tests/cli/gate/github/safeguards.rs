@@ -7,7 +7,7 @@ use super::client::app_config;
 use super::{Account, GitHub, status_rule};
 use crate::gate::play::{GATE, Play};
 use crate::gate::stage::Stage;
-use crate::support::Run;
+use crate::support::{Reply, Run};
 
 /// Asserts that the check of `subject` has `status`, and `part` in its message.
 #[track_caller]
@@ -93,4 +93,19 @@ fn missing_and_needless_rights_are_named() {
         play.forge.state().face.account = Account::App(app);
         assert_doctor(&play, "token", status, part);
     }
+}
+
+#[test]
+fn a_token_that_cannot_read_check_runs_fails_and_an_app_with_webhooks_needs_to_read_issues() {
+    let play = Play::<GitHub>::new();
+    play.forge.intercept(|it, _| it.route().ends_with("/check-runs").then(|| Reply::new(403, "")));
+    assert_doctor(&play, "token", "failed", "read check runs");
+
+    play.forge.state().face.account = Account::App(App::new());
+    play.forge.state().face.rules.push(json!({ "type": "merge_queue" }));
+    play.machine.reconfigure(
+        "token_env = 'FORGE_TOKEN'",
+        &(app_config() + "webhook_secret_env = 'SECRET'"),
+    );
+    assert_doctor(&play, "token", "failed", "issues:read, merge_queues:read");
 }

@@ -258,6 +258,8 @@ fn a_method_that_the_project_does_not_allow_merges_nothing() {
     with(&play, |gitlab, _| {
         (gitlab.settings["squash_option"], gitlab.squash) = ("default_on".into(), true);
     });
+    // Nothing on the merge request shows that the project has changed.
+    play.forge.comment(Human, number, "/werkrevisor review");
     play.assert_merges(number);
     assert!(!with(&play, |gitlab, _| gitlab.squash));
 }
@@ -272,6 +274,71 @@ fn with_merge_trains_the_bot_boards_once() {
     let boardings = calls(&play, "POST", &format!("/merge_trains/merge_requests/{number}"));
     assert_eq!(boardings, [json!({ "sha": play.forge.head(number) })]);
     assert!(with(&play, |gitlab, _| gitlab.train == [number]) && !play.forge.is_merged(number));
+
+    let is_on_board_after_a_run = || {
+        play.publish(number);
+        with(&play, |gitlab, _| gitlab.train == [number])
+    };
+    with(&play, |gitlab, _| gitlab.train.clear());
+    assert!(!is_on_board_after_a_run() && !is_on_board_after_a_run());
+    play.forge.push(Author, number, &[]);
+    assert!(is_on_board_after_a_run());
+    play.forge.request_changes(Human, number);
+    assert!(!is_on_board_after_a_run());
+}
+
+#[test]
+fn a_refused_status_costs_the_approval_and_the_merge_but_not_the_review() {
+    let play = GitLabPlay::new();
+    with(&play, |_, world| world.is_protected = false);
+    let number = play.open_green();
+    play.forge.intercept(|it, _| {
+        it.route().contains("/statuses/").then(|| refusal(403, "403 Forbidden"))
+    });
+    play.assert_waits(number, "none");
+    let (comment, writes) = (play.comment(number), play.forge.bot_writes());
+    assert!(
+        comment.contains("GREEN") && comment.contains("source branch is protected"),
+        "{comment}"
+    );
+    play.assert_waits(number, "none");
+    assert_eq!(play.forge.bot_writes(), writes);
+}
+
+#[test]
+fn the_gates_statuses_alone_let_no_skipped_pipeline_pass() {
+    let play = GitLabPlay::new();
+    play.machine.reconfigure("required_checks = []", "required_checks = ['test']");
+    let number = play.open_green();
+    run_pipeline(&play, number, &[]);
+    play.assert_waits(number, "pending");
+    assert!(
+        pipeline_obstacle(&play, number).is_some() && play.comment(number).contains("has no job")
+    );
+    play.machine.reconfigure("required_checks = ['test']", "required_checks = []");
+    play.assert_merges(number);
+}
+
+#[test]
+fn a_job_of_one_pipeline_does_not_hide_its_namesakes_failure_in_another() {
+    let play = GitLabPlay::new();
+    let number = play.open_green();
+    play.forge.set_status(Author, number, "test", "failure");
+    run_pipeline(&play, number, &[("test", "success")]);
+    assert_not_merged(&play, number, "failed check `test`");
+}
+
+#[test]
+fn a_rebase_that_fails_is_left_to_the_author_and_not_asked_for_again() {
+    let play = GitLabPlay::new();
+    play.configure("up_to_date = true");
+    let number = play.open_green();
+    play.forge.push_to("main", &[("other.py", "size = 1\n")]);
+    with(&play, |gitlab, _| gitlab.merge_error = Some("Rebase failed: Rebase locally"));
+    for _ in 0..2 {
+        assert_not_merged(&play, number, "The forge did not: Rebase failed");
+    }
+    assert_eq!(calls(&play, "PUT", "/rebase").len(), 1);
 }
 
 #[test]

@@ -16,6 +16,14 @@ use crate::{Reply, Request, percent_decoded};
 
 pub type GitHub = StandIn<Api>;
 
+impl GitHub {
+    /// What the API says of a pull request now.
+    pub fn pull_json(&self, number: u64) -> Value {
+        let state = self.state();
+        state.face.pull(&state.world, state.world.pull(number))
+    }
+}
+
 const PREFIX: &str = "/api/v3";
 const GRAPHQL: &str = "/api/graphql";
 

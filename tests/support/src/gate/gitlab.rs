@@ -27,6 +27,8 @@ pub struct GitLab {
     pub bot_may_approve: bool,
     /// How many more calls to merge find GitLab still checking.
     pub checking: usize,
+    /// Why a rebase fails.
+    pub merge_error: Option<&'static str>,
     /// Whether the box for squashing is ticked.
     pub squash: bool,
     /// Who was taken off the reviewers of which merge request.
@@ -52,6 +54,7 @@ impl Default for GitLab {
             is_fork_readable: false,
             bot_may_approve: true,
             checking: 0,
+            merge_error: None,
             squash: false,
             unlisted: Vec::new(),
             train: Vec::new(),

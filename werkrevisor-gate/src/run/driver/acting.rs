@@ -60,13 +60,13 @@ impl Driver<'_> {
     }
 
     fn note_refused(&mut self, action: Action, cause: String) {
+        self.state.update.take_if(|_| action == Action::Update);
         match Write::of(&action) {
             Some(write) => self.remember_refusal(write, &cause),
-            None => self.settled.push(action.clone()),
-        }
-        self.state.update.take_if(|_| action == Action::Update);
-        if !self.run.warnings.contains(&cause) {
-            self.run.warnings.push(cause);
+            None => {
+                self.settled.push(action);
+                self.run.warnings.push(cause);
+            }
         }
     }
 

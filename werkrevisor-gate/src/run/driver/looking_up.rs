@@ -62,7 +62,6 @@ impl Driver<'_> {
             Lookup::Lock => {
                 self.facts.lookups.has_lock =
                     Some(!self.gate.publish || store.reserve_merging().await?);
-                // Only a count under the lock is sure.
                 self.facts.lookups.limit = None;
             }
             Lookup::Limit => self.facts.lookups.limit = Some(self.limit().await?),

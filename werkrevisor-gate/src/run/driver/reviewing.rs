@@ -8,13 +8,13 @@ use werkrevisor_core::{Call, Ledger, LedgerError, Reason, Review, Screening, Spe
 
 use super::{Driver, GateError};
 use crate::facts::{Base, Fetched};
-use crate::forge::{Action, Compared, Context, StatusState};
+use crate::forge::{Action, Compared, Context, PullRequest, StatusState};
 use crate::freshness::{self, Stale};
 use crate::run::Trigger;
 use crate::state::{Reviewed, Revision, config_digest};
 
 /// The reasons that a revert gets for the tests and lines that it takes back.
-const TAKING_BACK: [&str; 4] = ["test_weakened", "file_deleted", "size_lines", "size_files"];
+const TAKING_BACK: [&str; 3] = ["test_weakened", "size_lines", "size_files"];
 /// How many of its updates the bot can tell from other pushes.
 const MAX_OWN_HEADS: usize = 100;
 
@@ -141,13 +141,25 @@ impl Driver<'_> {
         if updated.as_ref() == Some(&update.from) || is_rebase {
             update.to = Some(now.head.clone());
         }
-        // On top of a push that slipped in, it needs a review but is still the bot's.
-        if (updated.is_some() || is_rebase)
-            && !self.state.own_heads.contains(&now.head)
-            && self.state.own_heads.len() < MAX_OWN_HEADS
-        {
-            self.state.own_heads.push(now.head.clone());
+        let is_accepted = update.is_accepted;
+        let PullRequest { pushes, bot, .. } = &self.facts.pull_request;
+        // Beside a push that slipped in, it needs a review but is still the bot's.
+        let is_unnamed = is_accepted && pushes.iter().all(|push| push.commit.is_none());
+        let mut own = Vec::from_iter(
+            (updated.is_some() || is_rebase || is_unnamed).then(|| now.head.clone()),
+        );
+        let named =
+            pushes.iter().filter(|push| push.by == *bot).filter_map(|push| push.commit.as_ref());
+        for commit in named.filter(|it| **it != now.head && !self.state.own_heads.contains(it)) {
+            // A forced push may have taken it away.
+            let parents = self.gate.mirror.clean_merge(commit).await.ok().flatten();
+            own.extend(
+                parents.is_some_and(|[head, _]| head == before.head).then(|| commit.clone()),
+            );
         }
+        own.retain(|commit| !self.state.own_heads.contains(commit));
+        self.state.own_heads.extend(own);
+        self.state.own_heads.truncate(MAX_OWN_HEADS);
         Ok(())
     }
 

@@ -28,9 +28,7 @@ impl Driver<'_> {
 
     pub(super) async fn move_the_stack(&mut self) -> Result<(), GateError> {
         let own = self.facts.pull_request.clone();
-        // Gitea shows the branch's latest commit as the head, also after the merge.
-        let is_due = own.lifecycle == Lifecycle::Merged
-            && self.state.result.as_ref().is_some_and(|it| it.revision.fits(&own));
+        let is_due = own.lifecycle == Lifecycle::Merged;
         let Some(branch) =
             own.head_branch.as_ref().filter(|it| is_due && self.is_topic(it, &own.author))
         else {

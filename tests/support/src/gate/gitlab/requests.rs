@@ -51,7 +51,9 @@ impl GitLab {
             },
             ("PUT", ["merge"]) => self.merge(world, &pull, body),
             ("PUT", ["rebase"]) => {
-                world.update(number, true).unwrap();
+                if self.merge_error.is_none() {
+                    world.update(number, true).unwrap();
+                }
                 Reply::new(202, json!({ "rebase_in_progress": true }))
             }
             ("POST", ["cancel_merge_when_pipeline_succeeds"]) => {
@@ -177,6 +179,7 @@ impl GitLab {
             "labels": pull.labels,
             "reviewers": self.reviewers(pull).into_iter().map(|it| it["user"].clone()).collect::<Value>(),
             "squash": self.squash,
+            "merge_error": self.merge_error,
             "detailed_merge_status": self.merge_status(world, pull),
             "merge_user": pull.merge.as_ref().map(|merge| user(merge.by)),
             "merge_commit_sha": pull.merge.as_ref().map(|merge| &merge.commit),
