@@ -25,6 +25,7 @@ use crate::checks;
 use crate::http::{Api, Credential, Response, encoded};
 use crate::known::{Lists, Settled};
 use crate::remote::{GitAccess, Remote, Safeguards, token};
+use crate::wire::Protected;
 
 /// The most that Gitea puts on a page unless its admin allows more.
 const PAGE_SIZE: u32 = 50;
@@ -178,11 +179,18 @@ impl Forge for Gitea {
     async fn merged_from(&self, branch: &str) -> Result<Option<Parent>, ForgeError> {
         let path = format!("/pulls?state=closed&sort=recentupdate&limit={PAGE_SIZE}");
         let mut closed = self.get::<Option<Vec<wire::Pull>>>(&path).await?.into_iter().flatten();
-        Ok(closed.find(|it| it.merged && it.own_branch() == Some(branch)).map(|it| Parent {
-            author: it.user.login,
-            head: CommitId::new(it.head.sha),
-            base_branch: it.base.branch,
+        Ok(closed.find(|it| it.merged && it.own_branch() == Some(branch)).and_then(|it| {
+            Some(Parent {
+                author: it.user.login,
+                head: CommitId::new(it.head.sha),
+                base_branch: it.base.branch,
+                merged_at: it.merged_at?,
+            })
         }))
+    }
+
+    async fn is_protected(&self, branch: &str) -> Result<bool, ForgeError> {
+        Ok(self.get::<Protected>(&format!("/branches/{}", encoded(branch))).await?.protected)
     }
 
     async fn results_on(&self, commit: &CommitId) -> Result<Vec<CheckResult>, ForgeError> {

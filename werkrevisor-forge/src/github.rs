@@ -32,6 +32,7 @@ use werkrevisor_gate::forge::{
 use crate::http::{Api, MAX_PAGES, Response, encoded, too_long};
 use crate::known::{Lists, Settled};
 use crate::remote::{GitAccess, Remote, Safeguards};
+use crate::wire::Protected;
 
 const HEADERS: [(&str, &str); 2] =
     [("accept", "application/vnd.github+json"), ("x-github-api-version", "2022-11-28")];
@@ -181,6 +182,11 @@ impl Forge for GitHub {
 
     async fn merged_from(&self, branch: &str) -> Result<Option<Parent>, ForgeError> {
         self.latest_merge_of(branch).await
+    }
+
+    async fn is_protected(&self, branch: &str) -> Result<bool, ForgeError> {
+        let path = format!("/branches/{}", encoded(branch));
+        Ok(self.get::<Protected>(&path).await?.protected)
     }
 
     async fn results_on(&self, commit: &CommitId) -> Result<Vec<CheckResult>, ForgeError> {

@@ -27,6 +27,7 @@ use werkrevisor_gate::forge::{
 use crate::http::{Api, Credential, Response, encoded};
 use crate::known::Settled;
 use crate::remote::{self, GitAccess, Remote, Safeguards};
+use crate::wire::Protected;
 
 /// One project on a GitLab.
 pub(crate) struct GitLab {
@@ -194,8 +195,14 @@ impl Forge for GitLab {
                 author: it.author.username,
                 head: it.sha?,
                 base_branch: it.target_branch,
+                merged_at: it.merged_at?,
             })
         }))
+    }
+
+    async fn is_protected(&self, branch: &str) -> Result<bool, ForgeError> {
+        let path = self.project_path(&format!("/repository/branches/{}", encoded(branch)));
+        Ok(self.get::<Protected>(&path).await?.protected)
     }
 
     async fn results_on(&self, commit: &CommitId) -> Result<Vec<CheckResult>, ForgeError> {

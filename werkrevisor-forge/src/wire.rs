@@ -85,3 +85,9 @@ pub(crate) struct Ref {
 pub(crate) struct Object {
     pub(crate) sha: String,
 }
+
+/// Of a branch. GitLab says it the same way.
+#[derive(Deserialize)]
+pub(crate) struct Protected {
+    pub(crate) protected: bool,
+}

@@ -33,9 +33,13 @@ pub fn is_same_check(one: &str, other: &str) -> bool {
 }
 
 /// The newest result of `check`. Of two at one time it is the failure.
-pub(crate) fn newest<'a>(results: &'a [CheckResult], check: &str) -> Option<&'a CheckResult> {
+fn newest<'a>(results: &'a [CheckResult], check: &str) -> Option<&'a CheckResult> {
     let named = results.iter().filter(|it| is_same_check(&it.name, check));
     named.max_by_key(|it| (it.at, !it.has_passed))
+}
+
+pub(crate) fn has_failed(results: &[CheckResult], check: &str) -> bool {
+    newest(results, check).is_some_and(|it| !it.has_passed)
 }
 
 /// Goes back from the tip, until each check has passed once.

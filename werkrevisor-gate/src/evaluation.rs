@@ -150,6 +150,8 @@ impl<'a> Evaluation<'a> {
             approval_leads_to_merge: self.wants_approval,
             bot_approves: policy.approve,
             bot_merges: policy.merge,
+            bot_retries: self.gate_blocker == Some(GateBlocker::Colour(Verdict::Error))
+                && self.result.is_some_and(|it| it.retry_at().is_some()),
         };
         NextStep::new(why, &audience)
     }

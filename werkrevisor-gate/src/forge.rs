@@ -61,6 +61,9 @@ pub trait Forge: Send + Sync {
     /// The latest merged pull request from `branch` of this repository, if that was recent.
     async fn merged_from(&self, branch: &str) -> Result<Option<Parent>, ForgeError>;
 
+    /// Whether a protection or a rule applies to `branch`.
+    async fn is_protected(&self, branch: &str) -> Result<bool, ForgeError>;
+
     /// The newest finished result of each check on `commit`.
     async fn results_on(&self, commit: &CommitId) -> Result<Vec<CheckResult>, ForgeError>;
 

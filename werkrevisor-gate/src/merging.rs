@@ -8,7 +8,7 @@ use crate::brake::{self, RedBase};
 use crate::facts::{Base, Facts};
 use crate::forge::{CommitStatus, StatusState, VoteKind};
 use crate::next_step::{Lookup, MergeBlocker};
-use crate::state::{GateState, Update, Write};
+use crate::state::{GateState, Write};
 
 /// The conditions of a merge. The cheap ones come first, so that few facts are ever looked up.
 pub(crate) struct Conditions<'a> {
@@ -134,7 +134,7 @@ impl Conditions<'_> {
         }
         let on_the_base = known(&base.updated_with, Lookup::UpdatedWith)?;
         let is_inherited = |it: &CommitStatus| {
-            brake::newest(on_the_base, &it.name).is_some_and(|it| !it.has_passed)
+            update.inherited.contains(&it.name) || brake::has_failed(on_the_base, &it.name)
         };
         Ok(self.policy.up_to_date && self.failed_checks().all(is_inherited))
     }
@@ -180,7 +180,7 @@ impl Conditions<'_> {
         }
         unless(state.refusal(Write::Update).map(MergeBlocker::NotUpdated))?;
         match state.update_from(&facts.pull_request.head) {
-            Some(update @ Update { is_accepted: true, .. }) => {
+            Some(update) if update.is_accepted && facts.now < update.retry_at(policy) => {
                 Err(if update.is_in_time(facts.now, policy) {
                     MergeBlocker::Updating
                 } else {

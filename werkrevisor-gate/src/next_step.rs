@@ -197,7 +197,7 @@ impl MergeBlocker {
             }
             Self::ChangesRequested(user) => (Author, format!("{} withdraws the request for changes.", name(user))),
             Self::HoldLabel(label) => (Maintainer, format!("a maintainer removes the label {}.", code_span(label))),
-            Self::CheckFailed(check) => (Author, format!("the author mends the failed check {}.", code_span(check))),
+            Self::CheckFailed(check) => (Author, format!("the author mends the failed check {}, or runs it again.", code_span(check))),
             Self::CheckAwaited(check) => (Ci, format!("wait for the check {} to pass.", code_span(check))),
             Self::Stopped => (Bot, "wait until the host lets the bot merge again.".into()),
             Self::HourlyLimit(_) => (Bot, "the bot has reached its merges per hour. Run the gate again later, or merge by hand.".into()),
@@ -242,6 +242,7 @@ pub(crate) struct Audience {
     pub(crate) approval_leads_to_merge: bool,
     pub(crate) bot_approves: bool,
     pub(crate) bot_merges: bool,
+    pub(crate) bot_retries: bool,
 }
 
 impl Audience {
@@ -271,7 +272,17 @@ impl NextStep {
         let (who, mut what) = match &why {
             Why::Merged => (Actor::Nobody, "nothing. The pull request is merged.".into()),
             Why::Closed => (Actor::Nobody, "nothing. The pull request is closed.".into()),
-            Why::GateClosed(blocker) => blocker.step(&approvers),
+            Why::GateClosed(blocker) => {
+                let (who, what) = blocker.step(&approvers);
+                (
+                    who,
+                    what + if audience.bot_retries {
+                        " The bot also tries again by itself."
+                    } else {
+                        ""
+                    },
+                )
+            }
             Why::NotMerging(blocker @ MergeBlocker::Manual(_)) => blocker.step(audience),
             Why::NotMerging(blocker) => {
                 let (who, what) = blocker.step(audience);

@@ -121,7 +121,13 @@ fn last_action(
                     && (it.from == *from || awaited_check(facts, policy).is_some())
             };
             let since = next.update.as_ref().filter(goes_on).map_or(facts.now, |it| it.since);
-            next.update = Some(Update { from: from.clone(), since, is_accepted: false, to: None });
+            next.update = Some(Update {
+                from: from.clone(),
+                since,
+                is_accepted: false,
+                to: None,
+                inherited: Vec::new(),
+            });
             Some(Action::Update)
         }
         Some(_) => None,

@@ -9,7 +9,7 @@ use crate::forge::{Lifecycle, PullRequest};
 use crate::state::{
     GateState, Hold, Queued, Refusals, ReviewResult, Reviewed, Revision, Write, holding_findings,
 };
-use crate::{approvals, commands, markers};
+use crate::{approvals, brake, commands, markers};
 
 const MAX_HOLDS: usize = 100;
 
@@ -71,6 +71,15 @@ impl GateState {
         {
             let removals = queue.removals.saturating_sub(u32::from(!queue.is_in));
             self.queued = Some(Queued { head: head.clone(), has_joined: true, removals });
+        }
+        if let Some(results) = facts.lookups.base.as_ref().and_then(|it| it.updated_with.as_ref())
+            && let Some(update) = self.update.as_mut().filter(|it| it.to.as_ref() == Some(head))
+        {
+            for check in facts.foreign_checks().filter(|it| brake::has_failed(results, &it.name)) {
+                update
+                    .inherited
+                    .extend((!update.inherited.contains(&check.name)).then(|| check.name.clone()));
+            }
         }
         if let Some(Some(red)) = facts.lookups.base.as_ref().and_then(|base| base.red.as_ref())
             && self.votes_before_red.as_ref().is_none_or(|(since, _)| *since != red.since)
@@ -144,8 +153,13 @@ impl GateState {
         self.changes_required
             .take_if(|held| held.head != revision.head && !held.makes_the_edits_of(revision));
         // The line numbers of kept findings are those of the head before.
-        let found =
-            if *is_kept { self.holds.clone() } else { self.renew_holds(review, change, source) };
+        let found = if *is_kept {
+            self.holds.clone()
+        } else {
+            let is_same_patch =
+                self.result.as_ref().is_some_and(|old| old.revision.has_patch_of(revision));
+            self.renew_holds(review, change, source, is_same_patch)
+        };
 
         let new = ReviewResult::new(reviewed, self.result.as_ref(), &found, policy);
         let carries_over = self.result.as_ref().is_some_and(|old| {
@@ -162,7 +176,13 @@ impl GateState {
     }
 
     /// Adds the holds of `review` and returns them. Those whose code has changed go to sleep.
-    fn renew_holds(&mut self, review: &Review, change: &Change, source: &dyn Source) -> Vec<Hold> {
+    fn renew_holds(
+        &mut self,
+        review: &Review,
+        change: &Change,
+        source: &dyn Source,
+        is_same_patch: bool,
+    ) -> Vec<Hold> {
         let mut found =
             Vec::from_iter(holding_findings(review).map(|it| Hold::new(it, change, source)));
         found.extend(Hold::of_opinions(review, change));
@@ -171,7 +191,10 @@ impl GateState {
         }
         for hold in &found {
             match self.holds.iter_mut().find(|known| known.id == hold.id) {
-                Some(known) if known.dormant => *known = hold.clone(),
+                // What a human released on another patch says nothing of the same words about this one.
+                Some(known) if known.dormant || (known.path.is_none() && !is_same_patch) => {
+                    *known = hold.clone()
+                }
                 Some(_) => {}
                 None => self.holds.push(hold.clone()),
             }

@@ -15,7 +15,7 @@ pub(crate) use decisions::{Command, Handled, Refusal};
 pub use decisions::{Decided, Decision};
 pub(crate) use hold::Hold;
 use jiff::{SignedDuration, Timestamp};
-pub(crate) use refusals::{Refusals, Write};
+pub(crate) use refusals::{PutOff, Refusals, Write};
 pub(crate) use result::{
     InlineFinding, ReviewResult, Reviewed, Reviewers, config_digest, holding_findings, is_unheld,
 };
@@ -26,6 +26,8 @@ use werkrevisor_core::internal::config::Login;
 use werkrevisor_core::{CommitId, Review, Usd};
 
 use crate::forge::{CommentId, Lifecycle, PullRequest, Push, Queue, Status, VoteId};
+
+const MAX_FORMER_BASES: usize = 20;
 
 /// What the gate remembers of one pull request. A store keeps it as JSON, to which fields are only added.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -70,6 +72,9 @@ pub struct GateState {
     /// The heads that the bot's updates have made.
     pub(crate) own_heads: Vec<CommitId>,
     pub(crate) queued: Option<Queued>,
+    pub(crate) put_off: Option<PutOff>,
+    /// The base branches that it was moved away from.
+    pub(crate) former_bases: BTreeSet<String>,
     /// When the base went red, and the votes that were there when the gate first saw that.
     pub(crate) votes_before_red: Option<(Option<Timestamp>, BTreeSet<VoteId>)>,
 }
@@ -163,8 +168,10 @@ impl GateState {
 
     /// The pushes but the bot's recorded updates. Where a forge names no commits, they are counted.
     pub(crate) fn foreign_pushes<'a>(&self, pull_request: &'a PullRequest) -> Vec<&'a Push> {
-        let is_own =
-            |push: &&Push| push.commit.as_ref().is_some_and(|it| self.own_heads.contains(it));
+        let is_own = |push: &&Push| {
+            push.by == pull_request.bot
+                && push.commit.as_ref().is_some_and(|it| self.own_heads.contains(it))
+        };
         let is_unnamed = |push: &Push| push.by == pull_request.bot && push.commit.is_none();
         let mut pushes = Vec::from_iter(pull_request.pushes.iter().filter(|push| !is_own(push)));
         if pushes.iter().filter(|push| is_unnamed(push)).count() <= self.own_heads.len() {
@@ -194,6 +201,12 @@ impl GateState {
             }
             self.carried.clear();
             self.carried_on_dashboard = None;
+            let former = result.revision.base_branch.clone();
+            self.note_former_base(former);
         }
+    }
+
+    pub(crate) fn note_former_base(&mut self, branch: String) {
+        self.former_bases.extend((self.former_bases.len() < MAX_FORMER_BASES).then_some(branch));
     }
 }

@@ -24,6 +24,8 @@ pub enum Wake {
     At(Timestamp),
     /// This time, for a run that may review.
     Review(Timestamp),
+    /// More money, such as the day's budget that begins at this time.
+    Budget(Timestamp),
 }
 
 pub(crate) fn wake(
@@ -49,7 +51,8 @@ pub(crate) fn wake(
                 .result
                 .and_then(|it| it.retry_at())
                 .map(Wake::Review)
-                .or_else(refusal_ends);
+                .or_else(refusal_ends)
+                .or_else(|| evaluation.result?.next_budget().map(Wake::Budget));
         }
         Some(_) => return refusal_ends(),
         None => {}
@@ -67,6 +70,9 @@ pub(crate) fn wake(
         }
         Some(MergeBlocker::CheckAwaited(_)) if is_in_line(evaluation, state, facts, policy) => {
             state.update.as_ref().map(|update| Wake::At(update.deadline(policy)))
+        }
+        Some(MergeBlocker::NotUpdated(_)) => {
+            refusal_ends().or(state.update.as_ref().map(|it| Wake::At(it.retry_at(policy))))
         }
         Some(_) => refusal_ends(),
     }

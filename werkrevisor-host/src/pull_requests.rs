@@ -148,7 +148,7 @@ impl Visit<'_> {
     /// Without a `trigger` it is that of the job's event, or else [`Trigger::Change`]. A sweep
     /// reviews only what is due.
     pub async fn run(self, trigger: Option<Trigger>) -> GateRun {
-        let PullRequests { connection, job, is_sweep, .. } = self.of;
+        let PullRequests { host, connection, job, is_sweep, .. } = self.of;
         let usual = match job {
             _ if *is_sweep && self.publish => Trigger::Event,
             Some(job) if !(*is_sweep || job.is_scheduled()) => job.trigger,
@@ -158,8 +158,15 @@ impl Visit<'_> {
         let mut run = self.once(trigger.unwrap_or(usual)).await;
         let (mut waits_since, mut pause) = (Instant::now(), FIRST_PAUSE);
         while self.publish && job.as_ref().is_none_or(|job| job.merge_group.is_none()) {
+            let review_at = match run.wake {
+                Some(Wake::Review(time)) => Some(time),
+                Some(Wake::Budget(time)) if host.config().budget.per_day_usd.is_some() => {
+                    Some(time)
+                }
+                _ => None,
+            };
             let next = match run.wake {
-                Some(Wake::Review(time)) if may_review && time <= Timestamp::now() => {
+                _ if may_review && review_at.is_some_and(|time| time <= Timestamp::now()) => {
                     let next = self.once(Trigger::Change).await;
                     (may_review, waits_since) = (false, Instant::now());
                     next

@@ -234,10 +234,11 @@ pub(crate) fn a_stacked_pull_request_follows_its_merged_parent<S: Stage>() {
     assert_eq!(play.forge.branches(child)[1], "main");
     play.assert_merges(child);
 
-    // No run on the parent has seen this one.
-    play.assert_merges(stack("c.py"));
-
-    // A branch that lives on is no part of a stack.
+    // A branch that lives on is no part of a stack. Gitea's times have whole seconds.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    let late = stack("c.py");
+    [parent, late].into_iter().for_each(|number| drop(play.publish(number)));
+    assert_eq!(play.forge.branches(late)[1], branch);
     let onto = play.open_adding("d.py");
     let [branch, _] = play.forge.branches(onto);
     play.assert_merges(onto);

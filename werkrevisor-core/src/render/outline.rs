@@ -207,7 +207,10 @@ pub fn coverage(review: &Review) -> String {
         let files = review.files.iter().filter(|file| file.seen == Some(*seen)).count();
         (files > 0).then(|| format!("{} {words}", count(files, "file")))
     });
-    format!("Model review: {}.", parts.collect::<Vec<_>>().join(", "))
+    match &*parts.collect::<Vec<_>>().join(", ") {
+        "" => "Model review: no file changed.".into(),
+        parts => format!("Model review: {parts}."),
+    }
 }
 
 /// The calls to one model for one purpose.

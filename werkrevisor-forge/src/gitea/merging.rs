@@ -59,6 +59,8 @@ impl Gitea {
         let is_blocked =
             matches!(response.status, StatusCode::METHOD_NOT_ALLOWED | StatusCode::CONFLICT);
         Err(match response.message() {
+            // It has just answered, so this is about the pull request, such as an open dependency.
+            _ if response.status == StatusCode::INTERNAL_SERVER_ERROR => ForgeError::Busy,
             message if !is_blocked || message.is_empty() => response.error(),
             message if message.contains("out of date") => ForgeError::HeadMoved,
             message if message.contains("try again") => ForgeError::Busy,

@@ -46,6 +46,7 @@ impl Gitea {
             number: pull.number,
             head_branch: pull.own_branch().map(str::to_owned),
             url: pull.html_url,
+            opened_at: Some(pull.created_at),
             lifecycle: match pull.state {
                 _ if pull.merged => Lifecycle::Merged,
                 PullState::Open => Lifecycle::Open,

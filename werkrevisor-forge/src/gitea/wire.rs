@@ -49,6 +49,7 @@ pub(super) struct Pull {
     /// False for a conflict, but also while Gitea checks for one.
     pub(super) mergeable: Option<bool>,
     pub(super) merged_by: Option<User>,
+    pub(super) merged_at: Option<Timestamp>,
     pub(super) merge_commit_sha: Option<CommitId>,
     pub(super) created_at: Timestamp,
 }

@@ -42,10 +42,13 @@ impl GitHub {
         let owner = self.repo.split('/').nth(2).unwrap_or_default();
         let path = format!("/pulls?{NEWEST_CLOSED}&head={owner}:{}", encoded(branch));
         let mut closed = self.get::<Vec<wire::ClosedPull>>(&path).await?.into_iter();
-        Ok(closed.find(|it| it.merged_at.is_some() && it.head.branch == branch).map(|it| Parent {
-            author: wire::login(it.user),
-            head: CommitId::new(it.head.sha),
-            base_branch: it.base.branch,
+        Ok(closed.find(|it| it.merged_at.is_some() && it.head.branch == branch).and_then(|it| {
+            Some(Parent {
+                author: wire::login(it.user),
+                head: CommitId::new(it.head.sha),
+                base_branch: it.base.branch,
+                merged_at: it.merged_at?,
+            })
         }))
     }
 }

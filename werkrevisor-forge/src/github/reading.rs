@@ -41,6 +41,7 @@ impl GitHub {
         Ok(PullRequest {
             number,
             url: pull.html_url,
+            opened_at: Some(pull.created_at),
             lifecycle: match pull.state.as_str() {
                 _ if pull.merged => Lifecycle::Merged,
                 "open" => Lifecycle::Open,

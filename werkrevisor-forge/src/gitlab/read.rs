@@ -50,6 +50,7 @@ impl GitLab {
             number,
             head_branch: request.own_branch().map(str::to_owned),
             url: request.web_url,
+            opened_at: request.created_at,
             lifecycle: match request.state {
                 RequestState::Opened | RequestState::Locked => Lifecycle::Open,
                 RequestState::Merged => Lifecycle::Merged,

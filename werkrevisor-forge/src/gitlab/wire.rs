@@ -85,6 +85,7 @@ pub(super) struct MergeRequest {
     pub(super) head_pipeline: Option<Pipeline>,
     pub(super) detailed_merge_status: Option<String>,
     pub(super) merge_user: Option<User>,
+    pub(super) created_at: Option<Timestamp>,
     pub(super) merged_at: Option<Timestamp>,
     pub(super) updated_at: Option<Timestamp>,
     pub(super) merge_commit_sha: Option<CommitId>,

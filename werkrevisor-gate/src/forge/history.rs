@@ -45,6 +45,8 @@ pub struct Parent {
     pub head: CommitId,
     /// The branch that it went into.
     pub base_branch: String,
+    /// When it was merged.
+    pub merged_at: Timestamp,
 }
 
 /// The commits of a branch that a change takes back.

@@ -22,6 +22,8 @@ pub struct PullRequest {
     pub description: String,
     /// Who opened it.
     pub author: Login,
+    /// When it was opened, if the forge tells.
+    pub opened_at: Option<Timestamp>,
     /// The pushes to it.
     pub pushes: Vec<Push>,
     /// The account that werkrevisor acts as.

@@ -11,7 +11,8 @@ use super::later;
 use crate::forge::Action;
 
 /// A forge's settings can change with no sign of it on the pull request.
-const REMEMBERED_FOR: SignedDuration = SignedDuration::from_hours(1);
+pub(super) const REMEMBERED_FOR: SignedDuration = SignedDuration::from_hours(1);
+const PATIENCE: SignedDuration = SignedDuration::from_mins(5);
 const MAX_CAUSE_CHARS: usize = 400;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,6 +22,24 @@ pub(crate) struct Refusals {
     pub(crate) facts: String,
     pub(crate) at: Timestamp,
     pub(crate) causes: BTreeMap<Write, String>,
+}
+
+/// A merge that the forge keeps putting off or failing at. In the end that is a refusal, or it
+/// would hold up the line for good.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PutOff {
+    pub(crate) head: CommitId,
+    pub(crate) tip: Option<CommitId>,
+    pub(crate) since: Timestamp,
+}
+
+impl PutOff {
+    pub(crate) const CAUSE: &str =
+        "it has failed or put it off for 5 minutes, as it may for an open dependency";
+
+    pub(crate) fn is_overdue(&self, now: Timestamp) -> bool {
+        now >= later(self.since, PATIENCE)
+    }
 }
 
 /// The kinds of action whose refusal is remembered. What takes something back is always tried.

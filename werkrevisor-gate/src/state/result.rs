@@ -8,8 +8,8 @@ use werkrevisor_core::checks::CheckReport;
 use werkrevisor_core::internal::config::{Config, GatePolicy, Login};
 use werkrevisor_core::internal::{codes, render, text};
 use werkrevisor_core::{
-    Change, Execution, Finding, FindingSource, LineKind, Reason, Recommendation, Review, Severity,
-    Verdict,
+    Call, Change, Execution, Finding, FindingSource, LineKind, Reason, Recommendation, Review,
+    Severity, Verdict,
 };
 
 use super::hold::Hold;
@@ -23,6 +23,7 @@ const MAX_INLINE: usize = 20;
 const MAX_DETAILS_CHARS: usize = 24_000;
 const FIRST_PAUSE: SignedDuration = SignedDuration::from_secs(10);
 const LONGEST_PAUSE: SignedDuration = SignedDuration::from_mins(30);
+const DAY: SignedDuration = SignedDuration::from_hours(24);
 const MAX_PAID_RETRIES: u32 = 2;
 /// Begins the place of an inline comment whose finding holds nothing, and so has no lines to go by.
 const UNHELD: &str = "check-";
@@ -204,13 +205,21 @@ impl ReviewResult {
             || self.review.reasons.iter().any(|it| it.is(&codes::MODEL_FAILED))
     }
 
-    /// When to try again unasked. What lacks money waits for that, and a failure that costs some is
-    /// hardly an outage.
+    /// When to try again unasked. A failure that uses tokens is hardly an outage.
     pub(crate) fn retry_at(&self) -> Option<Timestamp> {
-        let is_costly = self.review.usage.cost_usd.nanos() > 0 && self.failures >= MAX_PAID_RETRIES;
+        let is_paid = |call: &Call| !call.cached && call.input_tokens.max(call.output_tokens) > 0;
+        let is_costly =
+            self.review.usage.calls.iter().any(is_paid) && self.failures >= MAX_PAID_RETRIES;
         let pause = (FIRST_PAUSE * 3_i32.pow(self.failures.min(8))).min(LONGEST_PAUSE);
         (self.is_worth_a_retry() && !self.lacks_budget() && !is_costly)
             .then(|| later(self.at, pause))
+    }
+
+    /// When a new day's budget begins, if it was stopped by a budget.
+    pub(crate) fn next_budget(&self) -> Option<Timestamp> {
+        let midnight = self.at.as_second() - self.at.as_second().rem_euclid(DAY.as_secs());
+        let tomorrow = later(Timestamp::from_second(midnight).ok()?, DAY);
+        self.lacks_budget().then_some(tomorrow)
     }
 
     pub(crate) fn lacks_budget(&self) -> bool {

@@ -5,7 +5,7 @@ use jiff::SignedDuration;
 use super::world::{Patch, Switches, World};
 use crate::Trigger::Event;
 use crate::forge::StatusState::{Failure, Success};
-use crate::forge::{Action, ForgeError, Lifecycle, Queue, StatusState, VoteKind};
+use crate::forge::{Action, ForgeError, Lifecycle, Parent, Queue, StatusState, VoteKind};
 use crate::{Actor, GateRun, Wake};
 
 fn ci(world: &World, state: StatusState) {
@@ -185,4 +185,95 @@ fn an_outage_is_tried_again_after_growing_pauses() {
         time.duration_since(now).as_secs()
     };
     assert_eq!([(); 7].map(pause), [10, 30, 90, 270, 810, 1800, 1800]);
+}
+
+#[test]
+fn a_failure_from_the_base_is_updated_away_also_after_a_new_run_there_has_passed() {
+    let world = behind(Patch::Green);
+    update(&world);
+    world.get().report_on_the_base(false);
+    ci(&world, Failure);
+    world.run_for(Event);
+    world.get().report_on_the_base(true);
+    assert!(world.run_for(Event).next_step.unwrap().to_string().contains("runs it again"));
+    world.get().move_the_base();
+    assert_eq!(world.run_for(Event).actions.last(), Some(&Action::Update));
+}
+
+#[test]
+fn a_merge_that_never_happens_leaves_the_line() {
+    for error in [ForgeError::Busy, ForgeError::Unavailable("500".into())] {
+        let world = behind(Patch::Green);
+        update(&world);
+        ci(&world, Success);
+        world.get().refusal = Some(error);
+        assert!(world.run_for(Event).line.is_some());
+        wait(&world, 5);
+        world.run_for(Event);
+        let run = world.run_for(Event);
+        assert_eq!((run.line, run.next_step.unwrap().who), (None, Actor::Maintainer));
+        world.get().refusal = None;
+        wait(&world, 60);
+        world.run_for(Event);
+        assert!(is_merged(&world));
+    }
+}
+
+#[test]
+fn an_update_that_was_never_made_is_asked_for_again() {
+    let world = behind(Patch::Green);
+    let head = world.get().pull_request.head.clone();
+    world.run();
+    world.get().pull_request.head = head;
+    world.get().pull_request.pushes.clear();
+    world.get().fork = 0;
+    ci(&world, Success);
+    wait(&world, 60);
+    let run = world.run_for(Event);
+    assert!(run.line.is_none() && matches!(run.wake, Some(Wake::At(_))), "{run:?}");
+    wait(&world, 60);
+    assert_eq!(world.run_for(Event).actions.last(), Some(&Action::Update));
+}
+
+#[test]
+fn a_stack_is_followed_once_and_never_from_a_protected_branch() {
+    let world = behind(Patch::Yellow);
+    let base_after_a_run = |is_protected| {
+        world.get().pull_request.base_branch = "topic".into();
+        world.get().is_protected = is_protected;
+        world.run();
+        world.get().pull_request.base_branch.clone()
+    };
+    {
+        let mut inner = world.get();
+        let (head, merged_at) = (inner.pull_request.base_tip.clone().unwrap(), inner.now);
+        inner.pull_request.opened_at = Some(merged_at);
+        inner.parent =
+            Some(Parent { author: "agent".into(), head, base_branch: "main".into(), merged_at });
+    }
+    assert_eq!([true, false, false].map(base_after_a_run), ["topic", "main", "topic"]);
+}
+
+#[test]
+fn the_same_concern_about_another_patch_holds_again() {
+    let world = World::new(Patch::Risky);
+    world.get().pull_request.labels = vec!["do-not-merge".into()];
+    world.run();
+    world.get().vote("human", VoteKind::Approval);
+    for patch in [Patch::Green, Patch::Risky, Patch::OtherGreen] {
+        world.get().reviewed.clear();
+        world.get().push(patch);
+        world.run();
+    }
+    world.get().pull_request.labels.clear();
+    assert_eq!(world.run().next_step.unwrap().who, Actor::Approver);
+}
+
+#[test]
+fn a_strangers_push_is_not_the_bots_update() {
+    let world = behind(Patch::Green);
+    world.run();
+    world.get().pull_request.pushes[0].by = "stranger".into();
+    ci(&world, Success);
+    assert!(world.run().next_step.unwrap().to_string().contains("`stranger` pushed"));
 }

@@ -112,6 +112,9 @@ pub(crate) struct Inner {
     pub(crate) refusal: Option<ForgeError>,
     pub(crate) queue: Option<Queue>,
     pub(crate) is_anyone_ahead: bool,
+    /// The merged pull request from the base branch, and whether that branch is protected.
+    pub(crate) parent: Option<Parent>,
+    pub(crate) is_protected: bool,
     last_id: u64,
 }
 
@@ -417,7 +420,11 @@ impl Forge for World {
     }
 
     async fn merged_from(&self, _: &str) -> Result<Option<Parent>, ForgeError> {
-        Ok(None)
+        Ok(self.get().parent.clone())
+    }
+
+    async fn is_protected(&self, _: &str) -> Result<bool, ForgeError> {
+        Ok(self.get().is_protected)
     }
 
     async fn results_on(&self, commit: &CommitId) -> Result<Vec<CheckResult>, ForgeError> {
@@ -492,7 +499,8 @@ impl Forge for World {
                 }
             }
             Action::SetStatus { .. } | Action::DeleteComment(_) | Action::RequestReview(_) => {}
-            Action::LeaveQueue | Action::Retarget(..) => panic!("{action:?} has no place here"),
+            Action::Retarget(_, branch) => inner.pull_request.base_branch = branch,
+            Action::LeaveQueue => panic!("{action:?} has no place here"),
         }
         Ok(())
     }

@@ -23,7 +23,8 @@ impl Store {
             Some(Wake::Review(time)) => (Some("review"), Some(time), 0),
             Some(Wake::Lock) => (Some("lock"), None, 0),
             Some(Wake::Line) => (Some("line"), None, 0),
-            None => (None, None, 0),
+            // The server knows better when there is money again.
+            Some(Wake::Budget(_)) | None => (None, None, 0),
         };
         // A turn that an event has brought forward makes the pause no longer.
         let pausing = self.query_on(

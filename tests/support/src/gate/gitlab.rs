@@ -132,9 +132,10 @@ impl GitLab {
                 }
                 None => not_found(),
             },
-            ("GET", ["repository", "branches", branch]) => {
-                Reply::new(200, json!({ "commit": { "id": world.git.tip(branch) } }))
-            }
+            ("GET", ["repository", "branches", branch]) => Reply::new(
+                200,
+                json!({ "commit": { "id": world.git.tip(branch) }, "protected": matches!(*branch, "main" | "release") }),
+            ),
             ("GET", ["repository", "commits"]) => {
                 let commits = world.git.history(&request.query()["ref_name"]).into_iter();
                 self.page(request, commits.map(|commit| json!({ "id": commit })))

@@ -1,9 +1,9 @@
 //! Carrying a plan out, and taking in what the forge says to it.
 
 use super::{Driver, GateError};
-use crate::forge::{Action, CommitStatus, ForgeError, Parts, StatusState};
+use crate::forge::{Action, CommitStatus, ForgeError, Parts, PullRequest, StatusState};
 use crate::plan::{Plan, plan};
-use crate::state::{GateState, Write};
+use crate::state::{GateState, PutOff, Write};
 
 impl Driver<'_> {
     pub(super) fn plan(&self) -> Plan {
@@ -37,6 +37,8 @@ impl Driver<'_> {
             };
             if !matches!(error, ForgeError::Unavailable(_) | ForgeError::Busy) {
                 self.state.merging.clone_from(&asked_before);
+            } else if matches!(action, Action::Merge(_)) {
+                self.note_put_off().await?;
             }
             let is_essential = matches!(
                 action,
@@ -57,6 +59,16 @@ impl Driver<'_> {
             }
         }
         Ok(())
+    }
+
+    async fn note_put_off(&mut self) -> Result<(), GateError> {
+        let PullRequest { head, base_tip, .. } = &self.facts.pull_request;
+        self.state.put_off.take_if(|it| (&it.head, &it.tip) != (head, base_tip));
+        let anew = || PutOff { head: head.clone(), tip: base_tip.clone(), since: self.facts.now };
+        if self.state.put_off.get_or_insert_with(anew).is_overdue(self.facts.now) {
+            self.remember_refusal(Write::Merge, PutOff::CAUSE);
+        }
+        Ok(self.gate.store.save(&self.facts.pull_request, &self.state).await?)
     }
 
     fn note_refused(&mut self, action: Action, cause: String) {

@@ -5,46 +5,63 @@
 use werkrevisor_core::internal::config::Login;
 
 use super::{Driver, GateError};
-use crate::forge::{Action, ForgeError, Lifecycle};
+use crate::forge::{Action, ForgeError, Lifecycle, Parent, PullRequest};
+use crate::state::GateState;
 
 impl Driver<'_> {
     pub(super) async fn follow_the_parent(&mut self) -> Result<(), GateError> {
-        let own = &self.facts.pull_request;
+        let own = self.facts.pull_request.clone();
         if !(self.is_open() && self.is_topic(&own.base_branch, &own.author)) {
             return Ok(());
         }
-        let Some(parent) = self.gate.forge.merged_from(&own.base_branch).await? else {
-            return Ok(());
-        };
-        // A branch that has moved on since is no part of a stack.
-        let is_spent = own.base_tip.as_ref() == Some(&parent.head);
-        if is_spent && self.is_topic(&own.base_branch, &parent.author) {
+        if let Some(parent) = self.gate.forge.merged_from(&own.base_branch).await?
+            && self.is_stacked(&own, &self.state, &parent).await?
+        {
             self.retarget(own.number, parent.base_branch).await?;
-            self.facts.pull_request =
-                self.gate.forge.pull_request(self.facts.pull_request.number).await?;
+            self.facts.pull_request = self.gate.forge.pull_request(own.number).await?;
+            if self.facts.pull_request.base_branch != own.base_branch {
+                self.state.note_former_base(own.base_branch);
+            }
         }
         Ok(())
     }
 
     pub(super) async fn move_the_stack(&mut self) -> Result<(), GateError> {
-        let own = self.facts.pull_request.clone();
-        let is_due = own.lifecycle == Lifecycle::Merged;
-        let Some(branch) =
-            own.head_branch.as_ref().filter(|it| is_due && self.is_topic(it, &own.author))
-        else {
-            return Ok(());
+        let own = &self.facts.pull_request;
+        let branch = match &own.head_branch {
+            Some(branch) if own.lifecycle == Lifecycle::Merged => branch.clone(),
+            _ => return Ok(()),
         };
-        for child in self.open_pull_requests().await? {
-            if child.base_branch == *branch {
-                let child = self.gate.forge.pull_request(child.number).await?;
-                if child.base_tip.as_ref() == Some(&own.head)
-                    && self.is_topic(branch, &child.author)
-                {
-                    self.retarget(child.number, own.base_branch.clone()).await?;
-                }
+        if !self.is_topic(&branch, &own.author) {
+            return Ok(());
+        }
+        let mut children = self.open_pull_requests().await?;
+        children.retain(|it| it.base_branch == branch);
+        for listed in children {
+            let Some(parent) = self.gate.forge.merged_from(&branch).await? else { break };
+            let child = self.gate.forge.pull_request(listed.number).await?;
+            let state = self.gate.store.load(&child).await?.unwrap_or_default();
+            if self.is_stacked(&child, &state, &parent).await? {
+                self.retarget(child.number, parent.base_branch).await?;
             }
         }
         Ok(())
+    }
+
+    /// A branch that lives on, such as `develop`, is no part of a stack: it is protected, has moved
+    /// since, or gets pull requests after its merge. And what a human moved back stays.
+    async fn is_stacked(
+        &self,
+        child: &PullRequest,
+        state: &GateState,
+        parent: &Parent,
+    ) -> Result<bool, GateError> {
+        let branch = &child.base_branch;
+        Ok([&child.author, &parent.author].iter().all(|author| self.is_topic(branch, author))
+            && child.base_tip.as_ref() == Some(&parent.head)
+            && child.opened_at.is_some_and(|opened| opened <= parent.merged_at)
+            && !state.former_bases.contains(branch)
+            && !self.gate.forge.is_protected(branch).await?)
     }
 
     /// Whether `branch` may be one that the bot is to empty, judging by the `author` of a pull request.

@@ -37,7 +37,7 @@ impl Api {
                 let mut protection = self.protection.clone();
                 protection.as_object_mut().unwrap().remove("required_pull_request_reviews");
                 Some(
-                    json!({ "protection": if world.is_protected { protection } else { json!({}) } }),
+                    json!({ "protected": world.is_protected, "protection": if world.is_protected { protection } else { json!({}) } }),
                 )
             }
             ["git", "ref", "heads", branch @ ..] => {
@@ -47,6 +47,7 @@ impl Api {
                 Some(runs) => Some(json!({ "workflow_runs": runs })),
                 None => return refusal(403, "Resource not accessible by integration"),
             },
+            ["branches", _] => Some(json!({ "protected": false })),
             ["branches", _, "protection"] => return refusal(403, "Must have admin rights"),
             ["contents", ".github", "CODEOWNERS"] => {
                 Some(json!({ "content": BASE64_STANDARD.encode(&self.code_owners) + "\n" }))

@@ -183,6 +183,7 @@ impl GitLab {
             "detailed_merge_status": self.merge_status(world, pull),
             "merge_user": pull.merge.as_ref().map(|merge| user(merge.by)),
             "merge_commit_sha": pull.merge.as_ref().map(|merge| &merge.commit),
+            "created_at": pull.opened.at,
             "merged_at": pull.merge.as_ref().map(|merge| merge.stamp.at),
         })
     }
