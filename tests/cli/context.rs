@@ -323,3 +323,28 @@ fn print_prompt_shows_exactly_what_would_be_sent_and_calls_nothing() {
     let sent = printed.stdout.replace("=== system ===\n", "").replace("=== user ===\n", "");
     assert_eq!(sent, prompt_of(&model.requests()[0]));
 }
+
+#[test]
+fn a_small_edit_of_prose_gets_the_window_and_not_the_whole_file() {
+    let text = numbered_lines(600);
+    for (path, new, seen) in [
+        ("CHANGELOG.md", "- A fix.\n", "excerpt"),
+        ("a.py", "# Why.\n", "excerpt"),
+        ("a.py", "a = 1\n", "full"),
+    ] {
+        let project = Project::new(&[(path, &text)]);
+        project.commit(&[(path, &format!("{new}{text}"))]);
+        let run = project.use_model(&model_answering(&answer([])), "").review();
+        assert_eq!(run.each("files", "seen"), [seen], "{path} {new}");
+    }
+}
+
+#[test]
+fn long_instructions_end_with_a_whole_paragraph_and_say_so() {
+    let project = Project::with_change(&[(
+        "AGENTS.md",
+        &"Always do this,\nunless it rains.\n\n".repeat(600),
+    )]);
+    let prompt = project.run(&["review", "--print-prompt"]).stdout;
+    assert!(prompt.contains("unless it rains.\n\n(Cut here: "), "{prompt}");
+}

@@ -53,7 +53,8 @@ fn each_commit_is_reviewed_once_under_each_config() {
     assert_eq!(scores[1], json!({"found": [null, null, null], "other_findings": 1}));
     let run = eval(&project, &rows, &[&configs[..], &["--format", "markdown"]].concat());
     assert_eq!(run.exit, 0);
-    for part in ["| sharp.toml | timid.toml |", "| 3 | 1 found, 1 other, 0", "| 1 of 3 | 0 of 3 |"]
+    for part in
+        ["| sharp.toml | timid.toml |", "| 3 | ORANGE, 1 found, 1 other, 0", "| 1 of 3 | 0 of 3 |"]
     {
         assert!(run.stdout.contains(part), "{}", run.stdout);
     }
@@ -185,4 +186,20 @@ fn a_wrong_list_is_refused_with_its_line() {
     assert!(mistyped.stderr.contains("does not change ap.py"), "{mistyped:?}");
     project.write("short.csv", "repo,path\n");
     project.run(&["eval", "short.csv"]).assert_refused(&["introducing_commit is missing"]);
+}
+
+#[test]
+fn the_totals_have_the_defects_that_end_green_and_the_clean_commits_that_do_not() {
+    let project = Project::with_change(&[]);
+    let faulty = head(&project);
+    let clean = format!("\tteam/shop\t{}\n", head(project.commit(&[("b.py", "b = 1\n")])));
+    for (findings, expected) in
+        [(vec![], [1, 1, 0, 1]), (vec![finding("high", "Bug")], [0, 1, 1, 1])]
+    {
+        project.use_model(&model_answering(&answer(findings)), "");
+        let total = &report(&project, &[row(&faulty, 40, ""), clean.clone()], &[])["totals"][0];
+        let figures =
+            ["defects_green", "defects", "clean_not_green", "clean"].map(|key| &total[key]);
+        assert_eq!(figures, expected.map(Value::from).each_ref());
+    }
 }

@@ -1,5 +1,6 @@
 //! The gate on each forge. One suite of behaviours runs on all of them.
 
+mod holds;
 mod library;
 mod merging;
 mod suite;
@@ -19,7 +20,6 @@ macro_rules! suite {
             red_blocks_until_the_next_commit
             a_lift_frees_red_and_every_refused_command_gets_one_reply
             a_strangers_green_and_a_green_into_another_branch_wait
-            a_finding_outlives_an_unrelated_push_until_its_lines_change
             a_dismissed_finding_no_longer_holds
             orange_pins_only_lines_of_the_diff_and_what_the_model_wrote_stays_text
             a_pull_request_from_a_fork_is_reviewed_and_merged
@@ -35,6 +35,12 @@ macro_rules! suite {
             pull_requests_that_share_a_head_get_the_worst_status
             a_forge_that_fails_halfway_leaves_the_gate_closed_and_the_next_run_completes
             a_job_decides_again_from_signed_state_without_a_paid_call
+        );
+        suite!(@each $stage, [$(#[$attribute])?], holds,
+            a_hold_ends_only_when_the_model_calls_it_fixed_and_its_lines_have_changed
+            a_fix_elsewhere_counts_if_that_place_has_changed_and_for_as_long_as_it_stays
+            the_model_is_shown_what_was_dismissed_and_why
+            a_suggestion_is_a_block_where_the_forge_has_those
         );
         suite!(@each $stage, [$(#[$attribute])?], merging,
             a_green_that_waits_for_ci_is_not_merged_under_an_older_config

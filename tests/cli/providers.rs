@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, Reply, Request, Run, Server, answer, finding, prompt_of};
+use crate::support::{
+    Project, Reply, Request, Run, Server, answer, chat_reply, finding, prompt_of,
+};
 
 fn review(
     provider: &str,
@@ -110,4 +112,72 @@ fn a_cut_answer_a_refused_prompt_and_a_silent_cut_by_ollama_are_error() {
         Reply::new(200, body)
     });
     assert!(cause(silent.0).starts_with("ERROR the server silently cut"));
+}
+
+#[test]
+fn a_server_that_asks_for_max_completion_tokens_gets_them() {
+    let (run, requests) = review("openai", |request| match request.json.get("max_tokens") {
+        Some(_) => {
+            Reply::new(400, json!({"error": {"message": "Use 'max_completion_tokens' instead."}}))
+        }
+        None => Reply::new(200, chat_reply(request, answer([]))),
+    });
+    assert_eq!(
+        (&*run.summary(), &requests[1].json["max_completion_tokens"]),
+        ("GREEN", &json!(16000))
+    );
+}
+
+#[test]
+fn an_answer_in_parts_that_ends_with_eos_is_read() {
+    let (run, _) = review("openai", |request| {
+        let text = answer([]).to_string();
+        let [start, end] =
+            [&text[..9], &text[9..]].map(|text| json!({"type": "text", "text": text}));
+        let thinking = json!({"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]});
+        let mut body = chat_reply(request, "");
+        body["choices"][0] =
+            json!({"finish_reason": "eos", "message": {"content": [thinking, start, end]}});
+        Reply::new(200, body)
+    });
+    assert_eq!(run.summary(), "GREEN");
+}
+
+#[test]
+fn a_spent_key_and_an_error_in_a_list_are_named() {
+    let spent = json!({"error": {"message": "quoted", "metadata": {"limit_source": "key"}}});
+    for (status, body, cause) in [
+        (403, spent, "out of money"),
+        (400, json!([{"error": {"message": "no such model"}}]), "no such model"),
+    ] {
+        let (run, _) = review("openrouter", move |_| Reply::new(status, &body));
+        assert!(run.stdout.contains(cause) && !run.stdout.contains("quoted"), "{run:?}");
+    }
+}
+
+#[test]
+fn anthropic_is_told_the_workspace() {
+    let (_, requests) =
+        review("anthropic'\nworkspace_id = 'team", |_| Reply::new(200, message("end_turn")));
+    assert_eq!(requests[0].headers["anthropic-workspace-id"], "team");
+}
+
+#[test]
+fn only_a_completed_response_without_a_refusal_is_a_review() {
+    let text = json!({"type": "output_text", "text": answer([]).to_string()});
+    let message = |parts: Value| json!([{"type": "message", "content": parts}]);
+    for (body, cause) in [
+        (
+            json!({"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}, "output": message(json!([text]))}),
+            "cut off",
+        ),
+        (
+            json!({"status": "completed", "output": message(json!([text, {"type": "refusal"}]))}),
+            "refused",
+        ),
+        (json!({"status": "failed", "error": {"message": "it broke"}, "output": []}), "it broke"),
+    ] {
+        let (run, _) = review("openai'\napi = 'responses", move |_| Reply::new(200, &body));
+        assert!(run.exit == 3 && run.stdout.contains(cause), "{run:?}");
+    }
 }

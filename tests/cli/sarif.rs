@@ -10,7 +10,9 @@ fn report() -> Value {
     project.commit(&[("my ä/Dockerfile", "FROM scratch\n")]);
     let mut unplaced = finding("low", "[x](https://x.test)");
     unplaced["start_line"] = json!(900);
-    let mut answer = answer([finding("high", "Bug"), unplaced]);
+    let mut placed = finding("high", "Bug");
+    placed["suggestion"] = json!("line 40");
+    let mut answer = answer([placed, unplaced]);
     answer["merge_recommendation"] = json!("changes_required");
     project.use_model(&model_answering(&answer), "[size]\nmax_files = 1");
     project.run(&["review", "--format", "sarif"]).json()

@@ -18,14 +18,15 @@ use werkrevisor_forge::Comparison;
 use werkrevisor_host::Host;
 
 use crate::args::{PageFormat, RepoArg};
-use crate::eval::defects::Defect;
+use crate::eval::defects::Entry;
 use crate::eval::scoring::{Case, Evaluation, SkippedCase, Trial};
 use crate::failure::Failure;
 use crate::{list_file, output};
 
 const HELP: &str = "\
 The list's header names the columns repo, introducing_commit, path, first_line and last_line,
-and may name defect and context. Each commit is reviewed once under each config, which costs money.
+and may name defect and context. A row without path and lines is a clean commit.
+Each commit is reviewed once under each config, which costs money.
 
 Examples:
   werkrevisor eval defects.tsv --repos ~/src --config large.toml --config small.toml
@@ -39,7 +40,7 @@ Exit codes:
 #[derive(Args)]
 #[command(after_help = HELP)]
 pub(crate) struct EvalArgs {
-    /// The list of known defects
+    /// The list of known defects and clean commits
     defects: PathBuf,
     /// The folder that holds the list's repositories, as owner/name, owner+name or name
     #[arg(long, value_name = "DIR", conflicts_with = "repo")]
@@ -64,7 +65,7 @@ pub(crate) fn run(args: &EvalArgs) -> Result<ExitCode, Failure> {
             paths.iter().map(|path| crate::runtime::host(Some(path))).collect::<Result<_, _>>()?
         }
     };
-    let defects = list_file::read(&args.defects, Defect::parse_list)?;
+    let defects = list_file::read(&args.defects, Entry::parse_list)?;
     let clones = match &args.repos {
         Some(dir) => Clones::Below(dir.clone()),
         None => Clones::One(args.repo.open()?),

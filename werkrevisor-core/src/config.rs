@@ -40,7 +40,7 @@ pub(crate) mod internal {
     pub use super::inspect::{DeadPattern, Setting, schema};
     pub use super::layer::{Origin, StrayKey};
     pub use super::layers::RepositoryConfig;
-    pub use super::models::{Engine, Llm, Mode, Provider};
+    pub use super::models::{Api, Engine, Llm, Mode, Provider};
     pub use super::server::Serving;
     pub use super::spending::{Budget, Caching, Recording};
     pub use super::used_models::{ModelApi, UsedModel};
@@ -139,6 +139,9 @@ impl Config {
             |model: &Option<String>| model.as_deref().is_none_or(|name| name.trim().is_empty());
         if is_blank(&self.llm.model) {
             return Some(("engine.mode", "this mode needs a model; set [llm] model".into()));
+        }
+        if self.llm.api == Api::Responses && self.llm.provider != Provider::OpenAi {
+            return Some(("llm.api", "this API needs [llm] provider = \"openai\"".into()));
         }
         if self.excerpt.select == Select::Model && is_blank(&self.excerpt.model) {
             return Some((

@@ -74,9 +74,9 @@ pub use rules::{File, Note, Outcome, Rule, Subject};
 pub use source::{
     DiffOnly, MAX_FILE_BYTES, ReadError, Redacted, Redactor, Snapshot, Source, TreeFile,
 };
-pub use usage::{Call, InvalidAmount, Purpose, Usage, Usd};
+pub use usage::{Call, InvalidAmount, Purpose, ToolUse, Usage, Usd};
 use verdict::codes;
 pub use verdict::{
-    Claim, Execution, Finding, FindingSource, Judgment, ModelReview, Reason, ReasonCode,
-    Recommendation, Review, ReviewedFile, Seen, Severity, Verdict,
+    Claim, Earlier, Execution, Finding, FindingSource, Judgment, ModelReview, Reason, ReasonCode,
+    Recheck, RecheckState, Recommendation, Review, ReviewedFile, Seen, Severity, Verdict,
 };

@@ -15,8 +15,8 @@ pub use meter::{Admission, Ledger, LedgerError, Meter, Spent};
 use crate::checks::{CheckReport, Probe, Remark};
 use crate::source::Files;
 use crate::{
-    DiffOnly, FileChange, Finding, Note, ReadError, Recommendation, Redactor, RepoPath, Seen,
-    Severity, Side, Snapshot, Source, Subject,
+    DiffOnly, Earlier, FileChange, Finding, Note, ReadError, Recheck, Recommendation, Redactor,
+    RepoPath, Seen, Severity, Side, Snapshot, Source, Subject,
 };
 
 /// Has a model review a change.
@@ -90,6 +90,10 @@ pub struct ReviewRequest<'a> {
     pub source: &'a Arc<dyn Source>,
     /// What the rules ask the model to check.
     pub notes: &'a [Note],
+    /// What earlier reviews of the pull request have raised.
+    pub earlier: &'a [Earlier],
+    /// Whether this is the second look. If so, the model must get neither title nor description.
+    pub is_second_look: bool,
     /// Whether the diff holds a secret. If so, nothing but the diff may be collected.
     pub holds_secret: bool,
     /// All text passes it before it is sent.
@@ -124,6 +128,21 @@ impl<'a> ReviewRequest<'a> {
         self.files.text(snapshot, path).map(|text| self.files.redacted(&text))
     }
 
+    /// The same for a search through the head: none for a file whose real text is not `worth_it`.
+    #[doc(hidden)]
+    pub fn redacted_if(
+        &self,
+        path: &RepoPath,
+        max_bytes: usize,
+        worth_it: impl FnOnce(&str) -> bool,
+    ) -> Result<Option<String>, ReadError> {
+        if self.holds_secret {
+            return Err(ReadError::NoRepository);
+        }
+        let text = self.files.skim(path, max_bytes)?;
+        Ok(worth_it(&text.real).then(|| self.files.redacted(&text)))
+    }
+
     pub(crate) fn masked(&self) -> &'a Masked {
         self.masked.get_or_init(|| Masked::new(self.subject, self.files))
     }
@@ -144,6 +163,8 @@ pub struct ModelReport {
     pub seen: BTreeMap<RepoPath, Seen>,
     /// The calls that gave no review.
     pub failures: Vec<CallFailure>,
+    /// For each answer that was forced, the bound that did it.
+    pub bounds_hit: Vec<CallFailure>,
     /// The files whose context the repository could not deliver.
     pub unreadable: Vec<(RepoPath, ReadError)>,
     /// The files that got the fixed window because their selection failed.
@@ -193,6 +214,8 @@ pub struct ModelAnswer {
     pub security_concern: Option<String>,
     /// Its advice.
     pub recommendation: Recommendation,
+    /// One entry for each earlier finding that it was asked about.
+    pub earlier: Vec<Recheck>,
 }
 
 /// A defect as the model states it. Nothing in it has been checked.
@@ -207,6 +230,8 @@ pub struct ModelFinding {
     pub detail: String,
     /// What to do about it.
     pub next: Option<String>,
+    /// The text that replaces its lines.
+    pub suggestion: Option<String>,
     /// The file.
     pub path: Option<RepoPath>,
     /// The side that the line numbers belong to.

@@ -1,5 +1,6 @@
 //! The pipeline: rules, then the checks beside the model and its judge, then the verdict.
 
+mod asking;
 mod assess;
 mod checking;
 mod coverage;
@@ -14,7 +15,6 @@ use std::sync::Arc;
 
 use checking::Checked;
 use futures_util::future::join;
-use place::Placer;
 pub use screening::Screening;
 
 use crate::checks::{CheckRule, CheckRunner};
@@ -211,37 +211,11 @@ impl Reviewer {
 
     /// The draft of the review, with what the model and the judge say.
     async fn review_by_model(&self, screening: &Screening) -> Review {
-        let Some(model) = &self.model else { return screening.draft(ModelReview::RulesOnly) };
-        if let Some(why_not) = screening.why_no_model() {
-            return screening.draft(why_not);
+        match (&self.model, screening.why_no_model()) {
+            (None, _) => screening.draft(ModelReview::RulesOnly),
+            (Some(_), Some(why_not)) => screening.draft(why_not),
+            (Some(model), None) => asking::draft(screening, &**model, self.judge.as_deref()).await,
         }
-        let request = screening.request();
-        let mut report = model.review(&request).await;
-        let is_complete = report.failures.is_empty() && !report.answers.is_empty();
-        let mut draft = screening.draft(if is_complete {
-            ModelReview::Complete
-        } else {
-            ModelReview::Incomplete
-        });
-        coverage::account(&mut draft, &request, &report);
-
-        let mut placer = Placer::new(&request);
-        let stated = report.answers.iter_mut().flat_map(|answer| answer.findings.drain(..));
-        let mut findings: Vec<_> = stated.map(|finding| placer.place(finding)).collect();
-        findings.sort_by_key(|finding| Reverse(finding.severity));
-        match self.judge.as_deref() {
-            Some(judge) if !report.answers.is_empty() => {
-                let of_findings = judging::findings(judge, &request, &mut placer, &mut findings);
-                let (a, b) = join(of_findings, judging::documents(judge, &request)).await;
-                coverage::add_once(&mut draft.reasons, a.into_iter().chain(b));
-            }
-            _ => assess::colour_by_severity(&mut findings, &request.subject.config().review),
-        }
-        draft.reasons.splice(0..0, findings.iter().map(assess::finding_reason));
-        draft.findings = findings;
-        coverage::add_once(&mut draft.reasons, assess::opinion_reasons(&report.answers));
-        draft.recommendation = report.answers.iter().map(|answer| answer.recommendation).max();
-        draft
     }
 }
 

@@ -1,9 +1,11 @@
 //! What a review spent.
 
 mod money;
+mod tool_use;
 
 pub use money::{InvalidAmount, Usd};
 use serde::{Deserialize, Serialize};
+pub use tool_use::ToolUse;
 
 /// The calls of one review and their cost.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -5,6 +5,7 @@ pub(crate) mod codes;
 mod finding;
 mod lift;
 mod reason;
+mod recheck;
 mod review;
 
 use std::fmt;
@@ -12,6 +13,7 @@ use std::fmt;
 pub use finding::{Claim, Finding, FindingSource, Judgment, Severity};
 pub(crate) use lift::Lifts;
 pub use reason::{Reason, ReasonCode};
+pub use recheck::{Earlier, Recheck, RecheckState};
 pub use review::{Execution, ModelReview, Recommendation, Review, ReviewedFile, Seen};
 use serde::{Deserialize, Serialize};
 

@@ -18,7 +18,7 @@ use werkrevisor_core::internal::config::{Environment, ForgeAccess, Login};
 use werkrevisor_gate::LOOK_BACK;
 use werkrevisor_gate::forge::{
     Action, Capabilities, CheckResult, Forge, ForgeError, Merge, OpenPullRequest, Parent, Parts,
-    PullRequest, Push,
+    PullRequest, Push, Suggestions,
 };
 
 use crate::checks;
@@ -129,6 +129,7 @@ impl Forge for Gitea {
             has_warning_status: true,
             requires_every_status: false,
             can_approve_twice: true,
+            suggestions: Suggestions::None,
         }
     }
 

@@ -26,7 +26,7 @@ use werkrevisor_core::internal::config::{Environment, ForgeAccess, Login};
 use werkrevisor_gate::LOOK_BACK;
 use werkrevisor_gate::forge::{
     Action, Capabilities, CheckResult, Forge, ForgeError, Merge, OpenPullRequest, Parent, Parts,
-    PullRequest, Queue,
+    PullRequest, Queue, Suggestions,
 };
 
 use crate::http::{Api, MAX_PAGES, Response, encoded, too_long};
@@ -143,6 +143,7 @@ impl Forge for GitHub {
             has_warning_status: false,
             requires_every_status: false,
             can_approve_twice: true,
+            suggestions: Suggestions::OnRange,
         }
     }
 

@@ -21,7 +21,7 @@ use werkrevisor_core::internal::config::{Environment, ForgeAccess, Login};
 use werkrevisor_gate::LOOK_BACK;
 use werkrevisor_gate::forge::{
     Action, Capabilities, CheckResult, Forge, ForgeError, Merge, OpenPullRequest, Parent,
-    PullRequest, Queue,
+    PullRequest, Queue, Suggestions,
 };
 
 use crate::http::{Api, Credential, Response, encoded};
@@ -149,6 +149,7 @@ impl Forge for GitLab {
             has_warning_status: false,
             requires_every_status: true,
             can_approve_twice: false,
+            suggestions: Suggestions::WithOffsets,
         }
     }
 

@@ -16,7 +16,7 @@ use async_trait::async_trait;
 use fetching::{Writer, remove_leftovers};
 use keeping::Use;
 pub use keeping::prune_mirrors;
-use werkrevisor_core::{CommitId, RepoPath};
+use werkrevisor_core::{CommitId, MAX_FILE_BYTES, ReadError, RepoPath, Snapshot};
 use werkrevisor_gate::forge::{Compared, ForgeError, Lifecycle, Mirror, PullRequest, Reverted};
 
 use crate::git::{Comparison, GitError, Repository};
@@ -84,6 +84,34 @@ impl Mirror for GitMirror {
             Ok(merged
                 .is_some_and(|it| it.conflicts.is_empty() && it.tree == tree)
                 .then_some(parents))
+        })
+        .await
+    }
+
+    async fn text_at(
+        &self,
+        commit: &CommitId,
+        path: &RepoPath,
+    ) -> Result<Option<String>, ForgeError> {
+        let (dir, commit, path) = (self.dir.clone(), commit.clone(), path.clone());
+        let access = self.remote.git_access().await?;
+        self.read(move |mirror| {
+            let at =
+                |mirror: &Repository| mirror.compare(Some(commit.as_str()), Some(commit.as_str()));
+            let Comparison { source, .. } = match at(mirror) {
+                // A forced push has replaced it, and this mirror is newer.
+                Err(_) if is_commit_id(&commit) => {
+                    let writer = Writer::wait_for(&dir).map_err(unusable(&dir))?;
+                    writer.fetch(&access, &[commit.to_string()], &commit)?;
+                    Repository::discover(&dir).and_then(|mirror| at(&mirror))
+                }
+                found => found,
+            }
+            .map_err(refused)?;
+            match source.read_one(Snapshot::Head, &path, MAX_FILE_BYTES) {
+                Err(ReadError::NotFound) => Ok(None),
+                text => text.map(Some).map_err(|error| ForgeError::Refused(error.to_string())),
+            }
         })
         .await
     }

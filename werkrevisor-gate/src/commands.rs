@@ -65,13 +65,10 @@ fn carry_out(
     match &command {
         Command::Review => state.request_review(&facts.pull_request.head),
         _ if facts.is_involved(by) => return Err(Refusal::Involved),
-        Command::Dismiss { finding, .. } => {
-            state
-                .holds
-                .iter_mut()
-                .find(|hold| hold.id == *finding)
-                .ok_or(Refusal::NoSuchFinding)?
-                .dismissed = true;
+        Command::Dismiss { finding, reason } => {
+            let hold = state.holds.iter_mut().find(|hold| hold.id == *finding);
+            let hold = hold.ok_or(Refusal::NoSuchFinding)?;
+            (hold.dismissed, hold.dismissal) = (true, reason.clone());
         }
         Command::Lift { .. } => {
             // Only what the approver can have seen: a lift never covers a later push's RED.

@@ -2,6 +2,7 @@
 
 use werkrevisor_core::internal::config::{GatePolicy, Login};
 use werkrevisor_core::internal::render::{self, code_span, inert_markdown};
+use werkrevisor_core::{RecheckState, Review};
 
 use crate::evaluation::Evaluation;
 use crate::facts::Facts;
@@ -89,7 +90,13 @@ fn holds(state: &GateState, evaluation: &Evaluation<'_>, facts: &Facts) -> Optio
             .map(|path| format!(" in {}", code_span(path.as_str())))
             .unwrap_or_default();
         let when = if reported(&hold.id) || is_said(&hold.title) { "the" } else { "an earlier" };
-        format!("- {when} finding {}{place}: {}", code_span(&hold.id), inert_markdown(&hold.title))
+        let recheck =
+            evaluation.review.and_then(|review| recheck(review, &hold.id)).unwrap_or_default();
+        format!(
+            "- {when} finding {}{place}: {}{recheck}",
+            code_span(&hold.id),
+            inert_markdown(&hold.title)
+        )
     });
     let others = [
         (
@@ -105,6 +112,20 @@ fn holds(state: &GateState, evaluation: &Evaluation<'_>, facts: &Facts) -> Optio
         .chain(others.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_owned()))
         .collect();
     (!items.is_empty()).then(|| format!("**Held by**\n\n{}", items.join("\n")))
+}
+
+/// Why the latest review has not ended the hold with this id.
+fn recheck(review: &Review, id: &str) -> Option<String> {
+    let answers = review.earlier.iter().filter(|it| it.id == id);
+    let answer = answers.min_by_key(|it| it.state == RecheckState::Fixed)?;
+    let said = match answer.state {
+        RecheckState::Fixed => {
+            "The model calls it fixed, but that is not confirmed by a change in the code."
+        }
+        RecheckState::Unsure => "The model cannot tell whether it is fixed.",
+        _ => "The model does not call it fixed.",
+    };
+    Some(format!("<br>{said} {}", inert_markdown(&answer.why)).trim_end().to_owned())
 }
 
 /// The reply to a refused command, unless it has been posted.

@@ -26,6 +26,19 @@ pub struct Capabilities {
     pub requires_every_status: bool,
     /// Whether someone can approve again without revoking their approval first.
     pub can_approve_twice: bool,
+    /// How a comment offers lines that a click commits.
+    pub suggestions: Suggestions,
+}
+
+/// The kinds of suggestion blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Suggestions {
+    /// There are none.
+    None,
+    /// A block replaces the lines that its comment spans, which lie in one hunk.
+    OnRange,
+    /// A block says how many lines it replaces above and below that of its comment.
+    WithOffsets,
 }
 
 /// One repository on a forge, seen through the bot's account.
@@ -90,6 +103,13 @@ pub trait Mirror: Send + Sync {
 
     /// The two parents of `commit`, if it holds just what git makes of merging them.
     async fn clean_merge(&self, commit: &CommitId) -> Result<Option<[CommitId; 2]>, ForgeError>;
+
+    /// The text of a file in an earlier head, or none if that had no such file.
+    async fn text_at(
+        &self,
+        commit: &CommitId,
+        path: &RepoPath,
+    ) -> Result<Option<String>, ForgeError>;
 
     /// The `last` commits along the first parents of `tip`, newest first.
     async fn history(&self, tip: &CommitId, last: usize) -> Result<Vec<CommitId>, ForgeError>;

@@ -53,10 +53,11 @@ pub(crate) fn resolved(body: &str) -> Option<String> {
         return None;
     }
     let (marker, text) = body.split_once('\n')?;
+    let text = text.replace("```suggestion", "```text");
     let note = if finding_of(body).is_some_and(|(_, place)| is_unheld(place)) {
         "✅ **Resolved:** the latest checks did not give this finding."
     } else {
-        "✅ **Resolved:** these lines have changed, and the finding is gone."
+        "✅ **Resolved:** the code has changed, and the model confirms the fix."
     };
     Some(format!(
         "{marker}\n{RESOLVED_MARKER}\n{note}\n\n<details><summary>The finding</summary>\n\n{text}\n\n</details>"

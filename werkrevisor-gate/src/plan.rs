@@ -213,6 +213,7 @@ fn comment_actions(
         && body.chars().count() > MAX_COMMENT_CHARS
     {
         result.slim();
+        next.holds.iter_mut().for_each(|hold| hold.detail.clear());
         body = render(next);
     }
     let mut own = markers::own(&facts.pull_request);

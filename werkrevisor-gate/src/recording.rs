@@ -2,7 +2,7 @@
 
 use werkrevisor_core::internal::config::GatePolicy;
 use werkrevisor_core::internal::text;
-use werkrevisor_core::{Change, Review, Source, Verdict};
+use werkrevisor_core::{Change, Earlier, Source, Verdict};
 
 use crate::facts::Facts;
 use crate::forge::{Lifecycle, PullRequest};
@@ -136,6 +136,10 @@ impl GateState {
 
         let Reviewed { revision, review, change, is_kept, .. } = &reviewed;
         self.spent = self.spent + review.usage.cost_usd;
+        // A state from before fixes were checked does not say when a hold was raised.
+        for hold in self.holds.iter_mut().filter(|hold| hold.since.is_none()) {
+            hold.since = self.result.as_ref().map(|old| old.revision.head.clone());
+        }
         let is_updated = self.update_to(&revision.head).is_some();
         // An update may change the context of the edits, and is the same patch all the same.
         if let Some(old) =
@@ -158,10 +162,16 @@ impl GateState {
         } else {
             let is_same_patch =
                 self.result.as_ref().is_some_and(|old| old.revision.has_patch_of(revision));
-            self.renew_holds(review, change, source, is_same_patch)
+            self.renew_holds(&reviewed, source, is_same_patch)
         };
 
-        let new = ReviewResult::new(reviewed, self.result.as_ref(), &found, policy);
+        let new = ReviewResult::new(
+            reviewed,
+            self.result.as_ref(),
+            &found,
+            policy,
+            facts.forge.suggestions,
+        );
         let carries_over = self.result.as_ref().is_some_and(|old| {
             old.revision.has_patch_of(&new.revision) && new.concerns.is_subset(&old.concerns)
         });
@@ -175,19 +185,41 @@ impl GateState {
         self.review_requested = false;
     }
 
-    /// Adds the holds of `review` and returns them. Those whose code has changed go to sleep.
+    /// What the model is to check in a review of `revision`, and not to raise again.
+    pub(crate) fn earlier(
+        &self,
+        revision: &Revision,
+        change: &Change,
+        source: &dyn Source,
+    ) -> Vec<Earlier> {
+        // Nothing can have mended what was raised on this very patch. So a rebase keeps its prompt.
+        let same_patch =
+            self.result.as_ref().map(|it| &it.revision).filter(|it| it.has_patch_of(revision));
+        let is_of_this_patch =
+            |hold: &Hold| same_patch.is_some_and(|it| hold.since.as_ref() == Some(&it.head));
+        let mut holds = Vec::from_iter(self.holds.iter().filter(|hold| {
+            hold.dismissed || !(is_of_this_patch(hold) || hold.stays_fixed(change, source))
+        }));
+        holds.sort_by_key(|hold| hold.dismissed);
+        holds.into_iter().map(|hold| hold.as_earlier(change)).collect()
+    }
+
+    /// Adds the holds of the review and returns them. Those that are fixed go to sleep.
     fn renew_holds(
         &mut self,
-        review: &Review,
-        change: &Change,
+        reviewed: &Reviewed<'_>,
         source: &dyn Source,
         is_same_patch: bool,
     ) -> Vec<Hold> {
+        let Reviewed { review, change, fixed, .. } = reviewed;
         let mut found =
             Vec::from_iter(holding_findings(review).map(|it| Hold::new(it, change, source)));
         found.extend(Hold::of_opinions(review, change));
         for hold in &mut self.holds {
-            hold.dormant = !hold.applies_to(change, source);
+            hold.dormant = hold.stays_fixed(change, source);
+            if let Some(fix) = fixed.get(&hold.id) {
+                hold.confirm(fix.clone(), change, source);
+            }
         }
         for hold in &found {
             match self.holds.iter_mut().find(|known| known.id == hold.id) {
@@ -195,7 +227,7 @@ impl GateState {
                 Some(known) if known.dormant || (known.path.is_none() && !is_same_patch) => {
                     *known = hold.clone()
                 }
-                Some(_) => {}
+                Some(known) => known.since.clone_from(&hold.since),
                 None => self.holds.push(hold.clone()),
             }
         }

@@ -2,7 +2,10 @@
 
 mod abandoned;
 mod decisions;
+mod fix;
 mod hold;
+mod inline;
+mod lines;
 mod refusals;
 mod result;
 mod revision;
@@ -13,11 +16,13 @@ use std::collections::BTreeSet;
 pub(crate) use abandoned::Abandoned;
 pub(crate) use decisions::{Command, Handled, Refusal};
 pub use decisions::{Decided, Decision};
+pub(crate) use fix::Fix;
 pub(crate) use hold::Hold;
+pub(crate) use inline::InlineFinding;
 use jiff::{SignedDuration, Timestamp};
 pub(crate) use refusals::{PutOff, Refusals, Write};
 pub(crate) use result::{
-    InlineFinding, ReviewResult, Reviewed, Reviewers, config_digest, holding_findings, is_unheld,
+    ReviewResult, Reviewed, Reviewers, config_digest, holding_findings, is_unheld,
 };
 pub(crate) use revision::Revision;
 use serde::{Deserialize, Serialize};

@@ -5,12 +5,14 @@ use serde_json::{Value, json};
 use werkrevisor_core::internal::text::shorten;
 use werkrevisor_core::{ModelAnswer, ModelFinding, Recommendation, Severity, Side};
 
+use crate::earlier;
 use crate::json_answer::{self, line, list_of, nullable, object_schema, one_of, prose, text};
 
 const MAX_TITLE_CHARS: usize = 200;
+const MAX_SUGGESTION_BYTES: usize = 2000;
 
 /// The severity comes after the reasoning that it rests on, since a model writes in this order.
-pub(crate) fn schema() -> Value {
+pub(crate) fn schema(asked: &[&str]) -> Value {
     let finding = object_schema([
         ("path", text()),
         ("side", one_of(&["new", "old"])),
@@ -21,8 +23,10 @@ pub(crate) fn schema() -> Value {
         ("detail", text()),
         ("severity", one_of(&["high", "medium", "low"])),
         ("next", nullable("string")),
+        ("suggestion", nullable("string")),
     ]);
-    object_schema([
+    let rechecks = (!asked.is_empty()).then(|| ("earlier", earlier::schema()));
+    object_schema(rechecks.into_iter().chain([
         ("findings", list_of(finding, 12)),
         ("risk_level", one_of(&["low", "medium", "high"])),
         ("security_concern", nullable("string")),
@@ -30,7 +34,7 @@ pub(crate) fn schema() -> Value {
             "merge_recommendation",
             one_of(&["safe_to_merge", "merge_with_caution", "changes_required"]),
         ),
-    ])
+    ]))
 }
 
 #[derive(Deserialize)]
@@ -43,6 +47,8 @@ struct Answer {
     #[serde(alias = "security_concerns")]
     security_concern: Option<String>,
     merge_recommendation: Option<String>,
+    #[serde(default)]
+    earlier: Value,
 }
 
 /// A wrong severity or place must not lose the finding, so those are read loosely.
@@ -58,6 +64,8 @@ struct StatedFinding {
     side: Option<String>,
     quote: Option<String>,
     #[serde(default)]
+    suggestion: Value,
+    #[serde(default)]
     severity: Value,
     #[serde(default)]
     start_line: Value,
@@ -65,8 +73,8 @@ struct StatedFinding {
     end_line: Value,
 }
 
-/// The answer, or why it is no review.
-pub(crate) fn parse(text: &str) -> Result<ModelAnswer, String> {
+/// The answer, or why it is no review. `asked` are the ids of the earlier findings in its prompt.
+pub(crate) fn parse(text: &str, asked: &[&str]) -> Result<ModelAnswer, String> {
     let stated = match json_answer::parse::<Answer>(text)? {
         // PR-Agent asks for neither risk nor recommendation by default.
         Answer {
@@ -75,6 +83,7 @@ pub(crate) fn parse(text: &str) -> Result<ModelAnswer, String> {
             risk_level: None,
             security_concern: None,
             merge_recommendation: None,
+            ..
         } if inner.review.is_none() => *inner,
         Answer { review: Some(_), .. } => return Err("it has fields on two levels".into()),
         Answer { findings: None, .. } => return Err("`findings` is missing".into()),
@@ -99,6 +108,7 @@ pub(crate) fn parse(text: &str) -> Result<ModelAnswer, String> {
         Some(_) => return Err("`merge_recommendation` has an unknown value".into()),
     };
     answer.security_concern = prose(stated.security_concern).filter(|text| !denies_a_concern(text));
+    answer.earlier = earlier::read(&stated.earlier, asked);
     Ok(answer)
 }
 
@@ -112,6 +122,13 @@ fn finding(stated: StatedFinding) -> ModelFinding {
     finding.title = shorten(title, MAX_TITLE_CHARS).into_owned();
     finding.detail = prose(stated.detail).unwrap_or_default();
     finding.next = prose(stated.next);
+    // One that was cut would break the code.
+    let is_whole = |text: &&str| !text.trim().is_empty() && text.len() <= MAX_SUGGESTION_BYTES;
+    finding.suggestion = stated
+        .suggestion
+        .as_str()
+        .filter(is_whole)
+        .map(|text| Vec::from_iter(text.lines()).join("\n"));
     finding.quote = prose(stated.quote);
     finding.path = json_answer::path(stated.path);
     let is_old = stated.side.is_some_and(|side| matches!(&*word(&side), "old" | "left"));
@@ -156,6 +173,10 @@ fn word(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn parse(text: &str) -> Result<ModelAnswer, String> {
+        super::parse(text, &[])
+    }
 
     fn with(key: &str, value: Value) -> Result<ModelAnswer, String> {
         let mut answer = json!({

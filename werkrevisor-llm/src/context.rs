@@ -1,7 +1,8 @@
 //! How much of each file the model gets beside its diff.
 
 use werkrevisor_core::{
-    File, FileChange, FileStatus, Kind, ReadError, Reduction, RepoPath, ReviewRequest, Seen,
+    File, FileChange, FileStatus, Kind, LineKind, ReadError, Reduction, RepoPath, ReviewRequest,
+    Seen,
 };
 
 use crate::line_set::LineSet;
@@ -11,6 +12,9 @@ use crate::split::split;
 /// The steps of context for one call, from the most to the least.
 pub(crate) const LADDER: [Option<Reduction>; 3] =
     [None, Some(Reduction::FixedWindow), Some(Reduction::DiffOnly)];
+
+/// A file is long from this size on, and an edit small below a tenth of its lines.
+const LONG_FILE_BYTES: usize = 8000;
 
 /// The files for the model, with all that was collected around them.
 pub(crate) struct Context<'a> {
@@ -31,6 +35,8 @@ pub(crate) struct Material<'a> {
     pub(crate) text: Option<String>,
     /// Whether it is within the full-file limits.
     pub(crate) in_full: bool,
+    /// Whether a few lines of prose change in a long file, for which the fixed window is enough.
+    pub(crate) is_small_prose_edit: bool,
     /// The lines that stand in for the fixed window.
     pub(crate) selected: Option<LineSet>,
 }
@@ -46,6 +52,7 @@ impl<'a> Context<'a> {
                 redacted: request.redacted(file.change()),
                 text: None,
                 in_full: false,
+                is_small_prose_edit: false,
                 selected: None,
             })
             .collect();
@@ -62,7 +69,10 @@ impl<'a> Context<'a> {
         let mut wanted: Vec<_> = files.iter_mut().filter(|it| has_more_to_show(it.file)).collect();
         for material in &mut wanted {
             match request.redacted_head(&material.file.path) {
-                Ok(text) => material.text = Some(text),
+                Ok(text) => {
+                    material.is_small_prose_edit = is_small_prose_edit(material.file, &text);
+                    material.text = Some(text);
+                }
                 Err(error @ ReadError::Failed(_)) => {
                     unreadable.push((material.file.path.clone(), error))
                 }
@@ -75,7 +85,7 @@ impl<'a> Context<'a> {
             |it: &Material<'_>| it.text.as_ref().map_or(usize::MAX, |text| text.chars().count());
         wanted.sort_by_cached_key(|it| (it.file.kind() != Kind::Main, chars(it)));
         let mut room = config.review.max_full_files_total_chars as usize;
-        for material in wanted {
+        for material in wanted.into_iter().filter(|it| !it.is_small_prose_edit) {
             let chars = chars(material);
             material.in_full = chars <= room.min(config.review.max_full_file_chars as usize);
             room -= if material.in_full { chars } else { 0 };
@@ -120,6 +130,18 @@ impl<'a> Context<'a> {
         let related = if reduction.is_none() { self.related.clone() } else { Vec::new() };
         self.files.iter().map(listing).chain(related).collect()
     }
+}
+
+fn is_small_prose_edit(file: File<'_>, text: &str) -> bool {
+    let is_comment = |line: &str| {
+        let mut words = line.split_whitespace();
+        words.next().is_none_or(|first| matches!(first, "//" | "///" | "//!" | "#" | "*" | "--"))
+    };
+    let mut changed = file.lines().filter(|line| line.kind != LineKind::Context);
+    let count = (file.added() + file.removed()) as usize;
+    text.len() >= LONG_FILE_BYTES
+        && (1..text.lines().count() / 10).contains(&count)
+        && (file.kind() == Kind::Docs || changed.all(|line| is_comment(line.text)))
 }
 
 /// An added or deleted file is all in its diff. One that only moves is of no interest, unless its

@@ -6,13 +6,14 @@ use werkrevisor_core::internal::config::{Config, Environment, HostConfig, ModelA
 use werkrevisor_core::internal::{Diagnosis, Health};
 use werkrevisor_core::{CallFailure, Meter, Purpose, Redactor};
 
-use crate::SetupError;
-use crate::chat::{ChatModel, Question};
+use crate::chat::{ChatModel, Form, Question, Turn};
+use crate::conversation::{self, WITHOUT_TOOLS};
 use crate::endpoint::Endpoint;
 use crate::json_answer::{self, object_schema};
 use crate::judge::Jev;
 use crate::prompt::Prompt;
 use crate::service::Wiring;
+use crate::{SetupError, answer, tools};
 
 /// Only the schema names this field and its value, so only a server that applies it gets them.
 const PROOF: (&str, &str) = ("probe", "schema_applied");
@@ -42,8 +43,8 @@ pub async fn doctor(
 }
 
 enum Client {
-    Chat(ChatModel),
-    Jev(Jev),
+    Chat(Box<ChatModel>),
+    Jev(Box<Jev>),
 }
 
 impl Client {
@@ -65,8 +66,10 @@ async fn check(
         Diagnosis::new(status, format!("{} {part}", model.purpose.as_str()), message)
     };
     let client = match &model.api {
-        ModelApi::Chat(llm) => ChatModel::new(model.section, llm.clone(), wiring).map(Client::Chat),
-        ModelApi::Jev(_) => Jev::new(config, wiring).map(Client::Jev),
+        ModelApi::Chat(llm) => {
+            ChatModel::new(model.section, llm.clone(), wiring).map(Box::new).map(Client::Chat)
+        }
+        ModelApi::Jev(_) => Jev::new(config, wiring).map(Box::new).map(Client::Jev),
     };
     let client = match client {
         Ok(client) => client,
@@ -81,6 +84,9 @@ async fn check(
 
     let meter = Meter::default();
     let (outcome, proof) = match &client {
+        Client::Chat(chat) if chat.settings.explore => {
+            (call_a_tool(chat, model.purpose, &meter, redactor).await, "calls a tool")
+        }
         Client::Chat(chat) => {
             (ask(chat, model.purpose, &meter, redactor).await, "follows a schema")
         }
@@ -103,7 +109,9 @@ async fn check(
         Err(failure) => {
             let (cause, section) = (failure.to_string(), model.section);
             let mend = format!("; check [{section}] base_url and model, and that the server is up");
-            let names_way_out = cause.contains(&format!("[{section}]")) || !usage.calls.is_empty();
+            let names_way_out = cause.contains(&format!("[{section}]"))
+                || cause.contains(WITHOUT_TOOLS)
+                || !usage.calls.is_empty();
             (Health::Failed, if names_way_out { cause } else { cause + &mend })
         }
     };
@@ -130,4 +138,25 @@ async fn ask(
         })
     };
     model.ask(Question { purpose, prompt: &prompt, schema }, meter, read).await
+}
+
+/// One turn with the real tools, since a server may refuse just their schemas.
+async fn call_a_tool(
+    model: &ChatModel,
+    purpose: Purpose,
+    meter: &Meter,
+    redactor: &dyn Redactor,
+) -> Result<(), CallFailure> {
+    let system = "This is a test of the connection.\n".to_owned();
+    let user = "Search for the text \"TODO\", with the tool `search`.\n".to_owned();
+    let prompt = Prompt::new(system, werkrevisor_core::Redacted::new(user, redactor), redactor);
+    let tools = tools::definitions(answer::schema(&[]));
+    let turn =
+        Turn { purpose, prompt: &prompt, form: Form::Tools(&tools), history: &[], said: &[] };
+    let answered = model.pay_for(&turn, &model.order(&turn), meter).await;
+    let calls = answered.map_err(conversation::of_first_turn)?.reply.calls;
+    let has_called = calls.iter().any(|call| tools.iter().any(|tool| tool.name == call.name));
+    has_called
+        .then_some(())
+        .ok_or_else(|| CallFailure::Failed(format!("it calls no tool; {WITHOUT_TOOLS}")))
 }

@@ -4,10 +4,11 @@ use std::num::NonZeroU32;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, StatusCode, Url};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::time::{Instant, sleep, timeout_at};
+use werkrevisor_core::CallFailure;
 use werkrevisor_core::internal::config::{EnvName, Environment};
 use werkrevisor_http::{self as http, NoToken};
 
@@ -24,7 +25,7 @@ pub(crate) struct Connection<'a> {
     /// The section of the config that it comes from, for messages.
     pub(crate) section: &'static str,
     pub(crate) url: String,
-    pub(crate) headers: &'static [(&'static str, &'static str)],
+    pub(crate) headers: Vec<(&'static str, String)>,
     pub(crate) api_key_env: Option<&'a EnvName>,
     /// The variable to take if the config names none.
     pub(crate) usual_variable: Option<&'static str>,
@@ -35,7 +36,7 @@ pub(crate) struct Connection<'a> {
 pub(crate) struct Endpoint {
     section: &'static str,
     url: Url,
-    headers: &'static [(&'static str, &'static str)],
+    headers: Vec<(&'static str, String)>,
     key_variable: Option<String>,
     key: Option<SecretString>,
     timeout: Duration,
@@ -58,10 +59,27 @@ pub(crate) enum Fault {
     Passing(String),
     /// Repeating the call would not help.
     Final(String),
+    /// The server finds fault with the request itself.
+    Rejected(String),
+    /// It was not sent, because a budget does not admit it.
+    OverBudget(String),
     /// The prompt does not fit the model.
     TooLong(String),
     /// The answer came too late, broke off or is unreadable. It may be billed, so it is not asked for again.
     Lost(String),
+}
+
+impl From<Fault> for CallFailure {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::TooLong(cause) => Self::TooLong(cause),
+            Fault::OverBudget(cause) => Self::OverBudget(cause),
+            Fault::Passing(cause)
+            | Fault::Final(cause)
+            | Fault::Rejected(cause)
+            | Fault::Lost(cause) => Self::Failed(cause),
+        }
+    }
 }
 
 impl Fault {
@@ -69,6 +87,8 @@ impl Fault {
         match self {
             Self::Passing(text) => Self::Passing(change(text)),
             Self::Final(text) => Self::Final(change(text)),
+            Self::Rejected(text) => Self::Rejected(change(text)),
+            Self::OverBudget(text) => Self::OverBudget(change(text)),
             Self::TooLong(text) => Self::TooLong(change(text)),
             Self::Lost(text) => Self::Lost(change(text)),
         }
@@ -179,8 +199,14 @@ impl Endpoint {
 
     fn build_client(&self) -> Result<Client, String> {
         let mut headers = HeaderMap::new();
-        for (name, value) in [("content-type", "application/json")].iter().chain(self.headers) {
-            headers.insert(*name, HeaderValue::from_static(value));
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        for (name, value) in &self.headers {
+            headers.insert(
+                *name,
+                value
+                    .parse()
+                    .map_err(|_| format!("{name} cannot be sent; check [{}]", self.section))?,
+            );
         }
         if let Some(key) = &self.key {
             let mut value = HeaderValue::try_from(format!("Bearer {}", key.expose_secret()))

@@ -21,7 +21,9 @@ const OUT_OF_MONEY: &[&str] =
 /// The fault in a response whose status is no success.
 pub(crate) fn of_response(response: &Response, section: &str) -> Fault {
     let body: Value = serde_json::from_slice(&response.body).unwrap_or_default();
-    let error = ["error", "detail"].iter().find_map(|key| body.get(key)).unwrap_or(&body);
+    // Gemini sends a list of one.
+    let body = body.get(0).unwrap_or(&body);
+    let error = ["error", "detail"].iter().find_map(|key| body.get(key)).unwrap_or(body);
     classify(response.status.as_u16(), error, response.retry_after.is_some(), section)
 }
 
@@ -47,6 +49,9 @@ fn classify(status: u16, error: &Value, has_retry_after: bool, section: &str) ->
     match status {
         // A moderation error quotes the prompt, and a rejected key may be quoted in part.
         401 => Fault::Final(format!("HTTP 401: the key was refused; check [{section}] api_key_env")),
+        403 if !error["metadata"]["limit_source"].is_null() => Fault::Final(
+            "the provider's account is out of money or at its limit (HTTP 403); raise the key's budget".into(),
+        ),
         403 => Fault::Final(
             "HTTP 403: the provider refused the request, by its moderation, a firewall or the key's rights".into(),
         ),
@@ -59,6 +64,7 @@ fn classify(status: u16, error: &Value, has_retry_after: bool, section: &str) ->
         }
         408 | 409 | 429 | 500.. => Fault::Passing(heard),
         301..=308 | 404 | 405 => Fault::Final(format!("{heard}; check [{section}] base_url and model")),
+        400 | 422 => Fault::Rejected(heard),
         _ => Fault::Final(heard),
     }
 }
@@ -66,7 +72,7 @@ fn classify(status: u16, error: &Value, has_retry_after: bool, section: &str) ->
 /// The fault in an answer that ended for `reason` and not because the model was done.
 pub(crate) fn unfinished(reason: Option<&str>, section: &str) -> Fault {
     match reason {
-        Some("length" | "max_tokens") => Fault::Final(format!(
+        Some("length" | "max_tokens" | "max_output_tokens") => Fault::Final(format!(
             "the answer was cut off; raise [{section}] max_output_tokens or the server's context size"
         )),
         Some("model_context_window_exceeded") => {

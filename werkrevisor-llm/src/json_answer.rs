@@ -6,6 +6,7 @@ use werkrevisor_core::RepoPath;
 use werkrevisor_core::internal::text::shorten;
 
 const FENCE: &str = "```";
+pub(crate) const THINKING_ENDS: [&str; 4] = ["</think>", "</thinking>", "</thought>", "<channel|>"];
 const MAX_TEXT_CHARS: usize = 2000;
 
 /// The schema of an object in the subset that all providers take: all required, nothing else.
@@ -84,13 +85,21 @@ fn is_lead_in(text: &str) -> bool {
     text.len() <= 60 && !denies && !text.trim_end_matches('.').contains(['.', '\n'])
 }
 
+pub(crate) fn opens_thinking(text: &str) -> bool {
+    ["<think", "<thought>", "<|channel>"].iter().any(|start| text.starts_with(start))
+}
+
 fn after_thinking(text: &str) -> Option<&str> {
     if text.starts_with(['{', '`']) {
         return Some(text);
     }
-    let is_opened = text.starts_with("<think");
+    let is_opened = opens_thinking(text);
     // Some chat templates open the block themselves, so that only its end is in the answer.
-    match ["</think>", "</thinking>"].iter().find_map(|end| text.split_once(end)) {
+    match THINKING_ENDS
+        .iter()
+        .filter_map(|end| text.split_once(end))
+        .min_by_key(|(before, _)| before.len())
+    {
         Some((before, after)) if is_opened || before.matches(FENCE).count() % 2 == 0 => Some(after),
         _ => (!is_opened).then_some(text),
     }
@@ -108,6 +117,8 @@ mod tests {
             format!("```json\n{json}\n```"),
             format!("Here it is:\n```\n{json}\n```"),
             format!("<think>maybe {{\"a\": 1}}</think>\n{json}"),
+            format!("<thought>{{}}</thought>{json}"),
+            format!("<|channel>thought\n{{}}<channel|>{json}"),
             format!("hm</think>```json\n{json}```"),
         ] {
             assert_eq!(parse::<Value>(&answer), Ok(json!({"a": "</think> ```"})), "{answer}");

@@ -10,30 +10,45 @@ use questions::Query;
 use werkrevisor_core::internal::config::{Config, JudgeProvider};
 use werkrevisor_core::{
     CallFailure, DocumentCase, DocumentRating, FindingCase, Judge, Judgment, Meter, Redacted,
+    ReviewRequest,
 };
 
 use crate::SetupError;
 use crate::chat::ChatModel;
 use crate::service::Wiring;
+use crate::tools::Tools;
 
 /// What the judge looks at, by the names that the questions use.
 type State<'a> = [(&'static str, &'a Redacted); 2];
 
 pub(crate) enum ModelJudge {
-    Jev(Jev),
-    Chat(ChatModel),
+    Jev(Box<Jev>),
+    Chat(Box<ChatModel>),
 }
 
 impl ModelJudge {
     pub(crate) fn new(config: &Config, wiring: &Wiring<'_>) -> Result<Self, SetupError> {
         Ok(match config.classifier.provider {
-            JudgeProvider::Jev => Self::Jev(Jev::new(config, wiring)?),
-            JudgeProvider::Llm => Self::Chat(ChatModel::new(
-                "classifier",
-                config.classifier.chat_model(&config.llm),
-                wiring,
-            )?),
+            JudgeProvider::Jev => Self::Jev(Jev::new(config, wiring)?.into()),
+            JudgeProvider::Llm => Self::Chat(
+                ChatModel::new("classifier", config.classifier.chat_model(&config.llm), wiring)?
+                    .into(),
+            ),
         })
+    }
+
+    async fn rate(
+        &self,
+        case: &FindingCase,
+        tools: Option<&Tools<'_>>,
+        meter: &Meter,
+    ) -> Result<Judgment, CallFailure> {
+        let state = [("finding", &case.finding), ("code", &case.code)];
+        let accept = |values: &[f64]| match *values {
+            [real, severity] => Judgment::new(real, severity),
+            _ => None,
+        };
+        self.ask(state, questions::OF_FINDING, tools, meter, accept).await
     }
 
     /// Asks `queries` about `state`. `accept` gets one number for each, and refuses any out of range.
@@ -41,6 +56,7 @@ impl ModelJudge {
         &self,
         state: State<'_>,
         queries: &[Query],
+        tools: Option<&Tools<'_>>,
         meter: &Meter,
         accept: impl Fn(&[f64]) -> Option<T>,
     ) -> Result<T, CallFailure> {
@@ -50,7 +66,7 @@ impl ModelJudge {
         };
         match self {
             Self::Jev(jev) => jev.ask(state, queries, meter, read).await,
-            Self::Chat(model) => chat::ask(model, state, queries, meter, read).await,
+            Self::Chat(model) => chat::ask(model, state, queries, tools, meter, read).await,
         }
     }
 }
@@ -69,12 +85,22 @@ impl Judge for ModelJudge {
         case: &FindingCase,
         meter: &Meter,
     ) -> Result<Judgment, CallFailure> {
-        let state = [("finding", &case.finding), ("code", &case.code)];
-        let accept = |values: &[f64]| match *values {
-            [real, severity] => Judgment::new(real, severity),
-            _ => None,
-        };
-        self.ask(state, questions::OF_FINDING, meter, accept).await
+        self.rate(case, None, meter).await
+    }
+
+    async fn rate_finding_in(
+        &self,
+        case: &FindingCase,
+        request: &ReviewRequest<'_>,
+    ) -> Result<Judgment, CallFailure> {
+        let tools = Tools::of(request);
+        let judgment = self.rate(case, tools.as_ref(), request.meter).await?;
+        match tools.and_then(|tools| tools.into_unreadable().pop()) {
+            Some((path, error)) => {
+                Err(CallFailure::Failed(format!("{path} could not be read: {error}")))
+            }
+            None => Ok(judgment),
+        }
     }
 
     async fn rate_document(
@@ -87,6 +113,6 @@ impl Judge for ModelJudge {
             [problem, scenarios, mismatch] => DocumentRating::new(problem, scenarios, mismatch),
             _ => None,
         };
-        self.ask(state, questions::OF_DOCUMENT, meter, accept).await
+        self.ask(state, questions::OF_DOCUMENT, None, meter, accept).await
     }
 }

@@ -7,9 +7,12 @@
 mod answer;
 mod cache;
 mod chat;
+mod completion;
 mod context;
+mod conversation;
 mod disk_cache;
 mod doctor;
+mod earlier;
 mod endpoint;
 mod fault;
 #[cfg(any(test, fuzzing))]
@@ -28,6 +31,7 @@ mod setup_error;
 mod split;
 mod symbols;
 mod tokens;
+mod tools;
 
 use std::sync::Arc;
 

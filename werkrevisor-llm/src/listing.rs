@@ -63,6 +63,22 @@ pub(crate) fn bytes(listings: &[Listing]) -> usize {
     listings.iter().map(Listing::bytes).sum()
 }
 
+/// Adds one line of code to a prompt.
+pub(crate) fn push_code(text: &mut String, code: &str) {
+    if code.bytes().fold(true, |plain, byte| plain & matches!(byte, b'\t' | b' '..=b'~')) {
+        text.push_str(code);
+    } else {
+        // Spelled out, these can neither begin a line of their own nor carry unseen instructions.
+        for c in code.chars() {
+            if c != '\t' && is_unprintable(c) {
+                text.extend(c.escape_default());
+            } else {
+                text.push(c);
+            }
+        }
+    }
+}
+
 fn status(file: &FileChange) -> String {
     let mut status = file.status.as_str().to_owned();
     if let Some(old_path) = &file.old_path {
@@ -171,18 +187,7 @@ impl Writer {
         self.number(old);
         self.number(new);
         self.text.push(kind.marker());
-        if code.bytes().fold(true, |plain, byte| plain & matches!(byte, b'\t' | b' '..=b'~')) {
-            self.text.push_str(code);
-        } else {
-            // Spelled out, these can neither begin a line of their own nor carry unseen instructions.
-            for c in code.chars() {
-                if c != '\t' && is_unprintable(c) {
-                    self.text.extend(c.escape_default());
-                } else {
-                    self.text.push(c);
-                }
-            }
-        }
+        push_code(&mut self.text, code);
         self.text.extend([ending, "\n"]);
         self.numbers.push(new);
         self.numbers.extend(ending.matches('\n').map(|_| None));

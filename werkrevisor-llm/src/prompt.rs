@@ -5,12 +5,12 @@ use std::fmt::{self, Write};
 
 use werkrevisor_core::internal::text::{self, printable, shorten};
 use werkrevisor_core::{
-    MAX_FILE_BYTES, Note, Redacted, Redactor, RepoPath, ReviewRequest, Snapshot,
+    Earlier, MAX_FILE_BYTES, Note, ReadError, Redacted, Redactor, RepoPath, ReviewRequest, Snapshot,
 };
 
 use crate::line_set::LineSet;
 use crate::listing::Listing;
-use crate::tokens;
+use crate::{earlier, tokens};
 
 /// The first of these that the base branch has is the project's guidance.
 const GUIDANCE_FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
@@ -80,6 +80,7 @@ pub(crate) struct Frame<'a> {
     closing: &'static str,
     notes: &'a [Note],
     appendix: Option<Redacted>,
+    earlier: Vec<&'a Earlier>,
     system: String,
     description: String,
     max_bytes: usize,
@@ -87,12 +88,26 @@ pub(crate) struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     pub(crate) fn of_review(request: &'a ReviewRequest<'a>) -> Self {
-        let task = Task {
-            instructions: include_str!("prompts/review.md").to_owned(),
-            closing: "Review the pull request above, and answer with the JSON object.",
-            notes: request.notes,
+        let explores = request.subject.config().llm.explore && has_repository(request);
+        let mut instructions = include_str!("prompts/review.md").to_owned();
+        if !request.earlier.is_empty() {
+            instructions.extend(["\n", earlier::INSTRUCTIONS]);
+        }
+        if explores {
+            instructions += &on_tools(request);
+        }
+        let closing = match (request.is_second_look, explores) {
+            (false, false) => "Review the pull request above, and answer with the JSON object.",
+            (false, true) => "Review the pull request above, and call `submit` when you are done.",
+            (true, _) => {
+                "The title and description are left out on purpose. Review the pull request above by its code alone."
+            }
         };
-        Self::new(request, task)
+        let mut frame = Self::new(request, Task { instructions, closing, notes: request.notes });
+        frame.earlier = earlier::within(request.earlier, frame.max_bytes / 5);
+        // The rest is for what the model looks up.
+        frame.max_bytes -= if explores { frame.max_bytes / 4 } else { 0 };
+        frame
     }
 
     pub(crate) fn new(request: &'a ReviewRequest<'a>, task: Task<'a>) -> Self {
@@ -118,6 +133,7 @@ impl<'a> Frame<'a> {
             closing,
             notes,
             appendix: None,
+            earlier: Vec::new(),
             system,
             description: describe(request, MAX_DESCRIPTION_CHARS.min(max_bytes / 10)),
             max_bytes,
@@ -138,8 +154,12 @@ impl<'a> Frame<'a> {
         }
         let task = format!("{}\n{}\n", self.notes(listings), self.closing);
         let redactor = self.request.redactor;
-        let data =
-            [fenced("PULL REQUEST", data, redactor)].into_iter().chain(self.appendix.clone());
+        let earlier = Some(self.earlier_for(listings)).filter(|it| !it.is_empty());
+        let earlier = earlier.map(|it| fenced("EARLIER FINDINGS", earlier::listed(&it), redactor));
+        let data = [fenced("PULL REQUEST", data, redactor)]
+            .into_iter()
+            .chain(earlier)
+            .chain(self.appendix.clone());
         let user = Redacted::concat(data.chain([Redacted::new(task, redactor)]));
         let mut prompt = Prompt::new(self.system.clone(), user, self.request.redactor);
         for Listing { path, numbers, .. } in listings {
@@ -148,6 +168,26 @@ impl<'a> Frame<'a> {
                 shown.ranges().chain(numbers.iter().flatten().map(|&line| line..=line)).collect();
         }
         prompt
+    }
+
+    /// The ids that a call with `listings` is asked about.
+    pub(crate) fn asked(&self, listings: &[Listing]) -> Vec<&'a str> {
+        let open = self.earlier_for(listings).into_iter().filter(|it| it.dismissal.is_none());
+        open.map(|it| it.id.as_str()).collect()
+    }
+
+    /// All but those in a file that only another call shows.
+    fn earlier_for(&self, listings: &[Listing]) -> Vec<&'a Earlier> {
+        let is_elsewhere = |path: &RepoPath| {
+            !listings.is_empty()
+                && listings.iter().all(|listing| listing.path != *path)
+                && self.request.subject.files().any(|file| file.path == *path && file.needs_model())
+        };
+        self.earlier
+            .iter()
+            .copied()
+            .filter(|it| !it.path.as_ref().is_some_and(is_elsewhere))
+            .collect()
     }
 
     /// The size of a prompt without listings.
@@ -195,9 +235,31 @@ impl<'a> Frame<'a> {
     }
 }
 
-/// Redacted before it is cut, or the start of a secret could slip through.
+/// Whether there are files beside the diff. A secret in that hides them.
+pub(crate) fn has_repository(request: &ReviewRequest<'_>) -> bool {
+    request.readable_source().read_one(Snapshot::Head, &"".into(), 0)
+        != Err(ReadError::NoRepository)
+}
+
+/// What a model with tools is told.
+pub(crate) fn on_tools(request: &ReviewRequest<'_>) -> String {
+    let max_turns = request.subject.config().llm.max_turns.to_string();
+    ["\n", include_str!("prompts/tools.md")].concat().replace("{max_turns}", &max_turns)
+}
+
+/// The whole paragraphs of `text` that fit, since half a rule can mean its opposite.
+///
+/// It is redacted before it is cut, or the start of a secret could slip through.
 fn excerpt(request: &ReviewRequest<'_>, text: &str, max_chars: usize) -> String {
-    shorten(&request.redactor.redact(text.trim()), max_chars).into_owned()
+    let text = request.redactor.redact(text.trim()).replace("\r\n", "\n");
+    let Some((limit, _)) = text.char_indices().nth(max_chars) else { return text };
+    let ends = ["\n\n", "\n", " "].into_iter().filter_map(|gap| text[..limit].rfind(gap));
+    let end = { ends }.find(|end| *end >= limit / 2).unwrap_or(limit);
+    format!(
+        "{}\n\n(Cut here: {} more characters are left out.)",
+        text[..end].trim_end(),
+        text[end..].chars().count()
+    )
 }
 
 /// The lines of `text`, with unprintable characters spelled out.
@@ -215,11 +277,14 @@ fn guidance(request: &ReviewRequest<'_>, max_chars: usize) -> Option<(&'static s
 fn describe(request: &ReviewRequest<'_>, max_chars: usize) -> String {
     let change = request.subject.change();
     let mut text = String::new();
+    if request.is_second_look {
+        return text;
+    }
     if !change.title.trim().is_empty() {
         let _ = writeln!(
             text,
             "Title: {}",
-            printable(&excerpt(request, &change.title, MAX_TITLE_CHARS))
+            printable(&shorten(&request.redactor.redact(change.title.trim()), MAX_TITLE_CHARS))
         );
     }
     if !change.description.trim().is_empty() {

@@ -12,10 +12,12 @@ use werkrevisor_core::{
 
 use crate::chat::{ChatModel, Question};
 use crate::context::{Context, LADDER};
+use crate::conversation::{self, Outcome};
 use crate::listing::{Listing, bytes};
 use crate::prompt::{Frame, Prompt};
 use crate::service::Wiring;
 use crate::split::split;
+use crate::tools::Tools;
 use crate::{SetupError, answer, probes, reading, selector, symbols};
 
 /// How often calls are halved that a server refuses as too long, although they fit the config.
@@ -35,28 +37,55 @@ impl ReviewModel {
             selector: (config.excerpt.select == Select::Model).then(selector).transpose()?,
         })
     }
+}
 
-    async fn ask(
-        &self,
-        frame: &Frame<'_>,
-        listings: &[Listing],
-        request: &ReviewRequest<'_>,
-    ) -> Result<ModelAnswer, CallFailure> {
-        let prompt = frame.prompt(listings);
+/// One review under way.
+struct Pass<'a> {
+    model: &'a ChatModel,
+    request: &'a ReviewRequest<'a>,
+    frame: Frame<'a>,
+    tools: Option<Tools<'a>>,
+}
+
+impl Pass<'_> {
+    async fn ask(&self, listings: &[Listing]) -> Result<Outcome<ModelAnswer>, CallFailure> {
+        let (prompt, asked) = (self.frame.prompt(listings), self.frame.asked(listings));
         let question =
-            Question { purpose: Purpose::Review, prompt: &prompt, schema: answer::schema() };
-        self.reviewer.ask(question, request.meter, answer::parse).await
+            Question { purpose: Purpose::Review, prompt: &prompt, schema: answer::schema(&asked) };
+        let read = |text: &str| answer::parse(text, &asked);
+        conversation::ask(self.model, question, self.tools.as_ref(), self.request.meter, read).await
+    }
+
+    /// Steps down the ladder until the prompt is taken, and tells how far.
+    async fn review(&self, context: &Context<'_>, report: &mut ModelReport) -> Option<Reduction> {
+        let (mut refused, mut room) = (None, self.frame.room());
+        for reduction in LADDER {
+            let listings = context.listings(reduction);
+            if bytes(&listings) > room {
+                continue;
+            }
+            match self.ask(&listings).await {
+                Err(failure @ CallFailure::TooLong(_)) => {
+                    (refused, room) = (Some(failure), bytes(&listings).saturating_sub(1));
+                }
+                answer => {
+                    note(report, listings, answer);
+                    return reduction;
+                }
+            }
+        }
+        self.review_in_parts(context.listings(Some(Reduction::DiffOnly)), refused, report).await;
+        Some(Reduction::Split)
     }
 
     /// Reviews the diff in several calls at once. `refused` is why the server took it not as one.
     async fn review_in_parts(
         &self,
-        frame: &Frame<'_>,
         diff: Vec<Listing>,
         refused: Option<CallFailure>,
-        request: &ReviewRequest<'_>,
         report: &mut ModelReport,
     ) {
+        let Self { frame, request, .. } = self;
         let mut calls_left = request.subject.config().llm.max_calls.get() as usize;
         let overhead = frame.overhead();
         let mut pending = vec![(diff, refused)];
@@ -83,8 +112,7 @@ impl ReviewModel {
             report
                 .seen
                 .extend(surplus.into_iter().flatten().map(|listing| (listing.path, Seen::Unseen)));
-            let calls: Vec<_> =
-                batches.iter().map(|batch| self.ask(frame, batch, request)).collect();
+            let calls: Vec<_> = batches.iter().map(|batch| self.ask(batch)).collect();
             let answers = join_all(calls).await;
             for (batch, answer) in batches.into_iter().zip(answers) {
                 match answer {
@@ -113,26 +141,12 @@ impl ModelClient for ReviewModel {
             report.failed_selections = selector::select(selector, request, &mut context).await;
         }
 
-        let mut refused = None;
-        let mut room = frame.room();
-        for reduction in LADDER {
-            let listings = context.listings(reduction);
-            if bytes(&listings) > room {
-                continue;
-            }
-            match self.ask(&frame, &listings, request).await {
-                Err(failure @ CallFailure::TooLong(_)) => {
-                    (refused, room) = (Some(failure), bytes(&listings).saturating_sub(1));
-                }
-                answer => {
-                    note(&mut report, listings, answer);
-                    return concluded(report, reduction, &context);
-                }
-            }
-        }
-        let diff = context.listings(Some(Reduction::DiffOnly));
-        self.review_in_parts(&frame, diff, refused, request, &mut report).await;
-        concluded(report, Some(Reduction::Split), &context)
+        let pass = Pass { model: &self.reviewer, request, frame, tools: Tools::of(request) };
+        let reduction = pass.review(&context, &mut report).await;
+        report.unreadable.extend(pass.tools.into_iter().flat_map(Tools::into_unreadable));
+        report.excerpt_discarded = reduction.is_some() && context.has_selection();
+        report.reduction = if report.answers.is_empty() { None } else { reduction };
+        report
     }
 
     async fn propose_probes(&self, request: &ReviewRequest<'_>) -> Result<Vec<Probe>, CallFailure> {
@@ -162,7 +176,7 @@ pub fn prompts(request: &ReviewRequest<'_>) -> Vec<Prompt> {
 fn note(
     report: &mut ModelReport,
     listings: Vec<Listing>,
-    answer: Result<ModelAnswer, CallFailure>,
+    answer: Result<Outcome<ModelAnswer>, CallFailure>,
 ) {
     for Listing { path, seen, .. } in listings {
         if let Some(seen) = seen.map(|seen| if answer.is_ok() { seen } else { Seen::Unseen }) {
@@ -170,7 +184,8 @@ fn note(
         }
     }
     match answer {
-        Ok(mut answer) => {
+        Ok(Outcome { mut answer, bound }) => {
+            report.bounds_hit.extend(bound);
             answer.findings.retain(|finding| {
                 !report.answers.iter().any(|other| other.findings.contains(finding))
             });
@@ -178,14 +193,4 @@ fn note(
         }
         Err(failure) => report.failures.push(failure),
     }
-}
-
-fn concluded(
-    mut report: ModelReport,
-    reduction: Option<Reduction>,
-    context: &Context<'_>,
-) -> ModelReport {
-    report.excerpt_discarded = reduction.is_some() && context.has_selection();
-    report.reduction = if report.answers.is_empty() { None } else { reduction };
-    report
 }

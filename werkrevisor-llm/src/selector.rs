@@ -26,9 +26,12 @@ pub(crate) async fn select(
     context: &mut Context<'_>,
 ) -> Vec<(RepoPath, CallFailure)> {
     let mut calls = Vec::new();
-    for Material { redacted: file, text, in_full, selected, .. } in &mut context.files {
+    for Material { redacted: file, text, in_full, is_small_prose_edit, selected, .. } in
+        &mut context.files
+    {
         let wanted = |text: &&String| {
-            !*in_full && !file.hunks().is_empty() && text.chars().count() <= MAX_FILE_CHARS
+            !(*in_full || *is_small_prose_edit || file.hunks().is_empty())
+                && text.chars().count() <= MAX_FILE_CHARS
         };
         let Some(text) = text.as_ref().filter(wanted) else { continue };
         let listing = Listing::with_context(file, text, &LineSet::all(), Seen::Full);

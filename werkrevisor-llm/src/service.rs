@@ -10,6 +10,7 @@ use werkrevisor_core::internal::text::shorten;
 use werkrevisor_core::{Call, CallFailure, Meter, Purpose, Usd};
 
 use crate::cache::{Cache, CacheKey};
+use crate::completion::{Completion, Reply, ReportedUsage};
 use crate::endpoint::{Endpoint, Fault, Response};
 use crate::tokens;
 
@@ -28,6 +29,7 @@ pub(crate) struct Wiring<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Tariff {
     pub(crate) input_per_million: Option<Usd>,
+    pub(crate) cached_input_per_million: Option<Usd>,
     pub(crate) output_per_million: Option<Usd>,
     /// Whether the provider reports the cost of each call, so that ours is only an estimate.
     pub(crate) reports_cost: bool,
@@ -42,27 +44,26 @@ pub(crate) struct Order {
     pub(crate) prompt_bytes: usize,
 }
 
-/// What a provider answered, in the same shape for each.
-pub(crate) struct Completion {
-    pub(crate) model: Option<String>,
-    pub(crate) usage: ReportedUsage,
-    /// The text of an answer that the model finished by itself.
-    pub(crate) text: Result<String, Fault>,
-}
-
-/// The provider's figures. Each is `None` if it is missing or malformed.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct ReportedUsage {
-    pub(crate) input_tokens: Option<u64>,
-    pub(crate) output_tokens: Option<u64>,
-    pub(crate) cost: Option<Usd>,
-}
-
 /// An entry of the cache. Fields may only be added, with a default.
 #[derive(Serialize, Deserialize)]
-struct Answered {
+pub(crate) struct Answered {
     model: String,
-    text: String,
+    #[serde(flatten)]
+    pub(crate) reply: Reply,
+    #[serde(skip)]
+    pub(crate) cost: Usd,
+}
+
+impl Answered {
+    pub(crate) fn as_cached(&self, purpose: Purpose) -> Call {
+        let mut call = Call::new(purpose, &self.model);
+        call.cached = true;
+        call
+    }
+}
+
+pub(crate) fn unusable(why: &str) -> CallFailure {
+    CallFailure::Failed(format!("the model's answer is not usable: {why}"))
 }
 
 /// One model at one provider.
@@ -85,7 +86,7 @@ impl Service {
         Self { endpoint, model, tariff, cache: wiring.cache.clone(), slots }
     }
 
-    /// The answer to `order`. `unwrap` knows the provider's API, and `read` the model's answer.
+    /// The answer to `order` as `read` understands it, from the cache or else by `paying`.
     ///
     /// An answer that `read` refuses is not kept in the cache, unless it is a selection: a second
     /// try at that would change the prompt of the review, and with it perhaps the colour.
@@ -93,55 +94,64 @@ impl Service {
         &self,
         order: &Order,
         meter: &Meter,
-        unwrap: impl Fn(&Response) -> Result<Completion, Fault>,
+        paying: impl Future<Output = Result<Answered, Fault>>,
         read: impl Fn(&str) -> Result<T, String>,
     ) -> Result<T, CallFailure> {
-        let cache = self
-            .cache
-            .as_ref()
-            .map(|it| (it, CacheKey::new(self.endpoint.url().as_str(), &order.body)));
-        let read = |text: &str| {
-            read(text).map_err(|why| {
-                CallFailure::Failed(format!("the model's answer is not usable: {why}"))
-            })
-        };
+        let read = |answered: &Answered| read(&answered.reply.text).map_err(|why| unusable(&why));
         let is_kept =
             |answer: &Result<T, CallFailure>| answer.is_ok() || order.purpose == Purpose::Excerpt;
-        if let Some((cache, key)) = &cache
-            && let Some(entry) = cache.get(key).await
-            && let Ok(Answered { model, text }) = serde_json::from_str(&entry)
-            && let Some(answer) = Some(read(&text)).filter(is_kept)
+        let key = self.key(order);
+        if let Some(answered) = self.recall(&key).await
+            && let Some(answer) = Some(read(&answered)).filter(is_kept)
         {
-            let mut call = Call::new(order.purpose, model);
-            call.cached = true;
-            meter.record(call);
+            meter.record(answered.as_cached(order.purpose));
             return answer;
         }
-        let answered = self.pay_for(order, meter, unwrap).await?;
-        let answer = read(&answered.text);
-        if let (Some((cache, key)), Ok(entry), true) =
-            (&cache, serde_json::to_string(&answered), is_kept(&answer))
-        {
-            cache.put(key, &entry).await;
+        let mut answered = paying.await?;
+        let answer = read(&answered);
+        if is_kept(&answer) {
+            answered.reply.raw.clear();
+            self.keep(&key, &answered).await;
         }
         answer
     }
 
-    async fn pay_for(
+    pub(crate) fn key(&self, order: &Order) -> CacheKey {
+        CacheKey::new(self.endpoint.url().as_str(), &order.body)
+    }
+
+    pub(crate) async fn recall(&self, key: &CacheKey) -> Option<Answered> {
+        serde_json::from_str(&self.cache.as_ref()?.get(key).await?).ok()
+    }
+
+    pub(crate) async fn keep(&self, key: &CacheKey, answered: &Answered) {
+        if let (Some(cache), Ok(entry)) = (&self.cache, serde_json::to_string(answered)) {
+            cache.put(key, &self.endpoint.without_key(entry)).await;
+        }
+    }
+
+    /// What `order` costs before the model has said anything.
+    pub(crate) fn least_cost(&self, order: &Order) -> Usd {
+        self.priced(order, ReportedUsage::default(), 0, Instant::now()).cost_usd
+    }
+
+    /// Sends `order` within the budget. `unwrap` knows the provider's API.
+    pub(crate) async fn pay_for(
         &self,
         order: &Order,
         meter: &Meter,
         unwrap: impl Fn(&Response) -> Result<Completion, Fault>,
-    ) -> Result<Answered, CallFailure> {
+    ) -> Result<Answered, Fault> {
         let _slot = self.slots.acquire().await;
         let Tariff {
             input_per_million, output_per_million, reports_cost, max_output_tokens, ..
         } = self.tariff;
         let is_unpriced = reports_cost && input_per_million.is_none();
-        let least = self.priced(order, ReportedUsage::default(), 0, Instant::now()).cost_usd;
+        let least = self.least_cost(order);
         let answer = output_per_million.unwrap_or_default().for_tokens(max_output_tokens.into());
         let _admission = loop {
-            match meter.admit(least, if is_unpriced { Usd::MAX } else { least + answer }).await? {
+            let admitted = meter.admit(least, if is_unpriced { Usd::MAX } else { least + answer });
+            match admitted.await.map_err(|why| Fault::OverBudget(why.to_string()))? {
                 Some(admission) => break admission,
                 None => tokio::time::sleep(BUDGET_PATIENCE).await,
             }
@@ -154,22 +164,25 @@ impl Service {
             meter.record(call);
         };
         let accept = |response: &Response| {
-            let Completion { model, mut usage, text } = unwrap(response)?;
+            let Completion { model, mut usage, reply } = unwrap(response)?;
             usage.input_tokens.take_if(|tokens| *tokens == 0);
-            let mut call = self.priced(order, usage, text.as_ref().map_or(0, String::len), started);
+            let mut call =
+                self.priced(order, usage, reply.as_ref().map_or(0, Reply::bytes), started);
             if let Some(model) = model.filter(|model| !model.is_empty()) {
                 call.model = shorten(&self.endpoint.without_key(model), 100).into_owned();
             }
-            let model = call.model.clone();
+            let (model, cost) = (call.model.clone(), call.cost_usd);
             record(call);
-            Ok(Answered { model, text: self.endpoint.without_key(text?) })
+            let mut reply = reply?;
+            let arguments = reply.calls.iter_mut().map(|call| &mut call.arguments);
+            for text in arguments.chain([&mut reply.text]) {
+                *text = self.endpoint.without_key(std::mem::take(text));
+            }
+            Ok(Answered { model, reply, cost })
         };
-        self.endpoint.post(&order.body, accept).await.map_err(|fault| match fault {
-            Fault::TooLong(cause) => CallFailure::TooLong(cause),
-            Fault::Passing(cause) | Fault::Final(cause) => CallFailure::Failed(cause),
-            Fault::Lost(cause) => {
+        self.endpoint.post(&order.body, accept).await.inspect_err(|fault| {
+            if matches!(fault, Fault::Lost(_)) {
                 record(self.priced(order, ReportedUsage::default(), 0, started));
-                CallFailure::Failed(cause)
             }
         })
     }
@@ -190,7 +203,11 @@ impl Service {
         call.input_tokens = usage.input_tokens.unwrap_or_else(|| estimate(order.prompt_bytes));
         call.output_tokens = usage.output_tokens.unwrap_or_else(|| estimate(answer_bytes));
         call.cost_usd = usage.cost.unwrap_or_else(|| {
-            input_per_million.unwrap_or_default().for_tokens(call.input_tokens)
+            let price = input_per_million.unwrap_or_default();
+            let cached = usage.cached_tokens.unwrap_or(0).min(call.input_tokens);
+            price.for_tokens(call.input_tokens - cached)
+                + price.for_tokens(usage.surcharged_tokens.unwrap_or(0) / 4)
+                + self.tariff.cached_input_per_million.unwrap_or(price).for_tokens(cached)
                 + output_per_million.unwrap_or_default().for_tokens(call.output_tokens)
         });
         call.estimated = usage.input_tokens.and(usage.output_tokens).is_none()
@@ -198,9 +215,4 @@ impl Service {
         call.milliseconds = started.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
         call
     }
-}
-
-/// An amount of money in a provider's answer.
-pub(crate) fn amount(value: &serde_json::Value) -> Option<Usd> {
-    Usd::try_from(value.as_f64()?).ok()
 }

@@ -48,8 +48,8 @@ fn pieces(text: &str) -> u64 {
 ///
 /// Some servers cut a prompt to their context size and answer as if nothing had happened. A slight
 /// cut stays above any lower bound, but on a `self_hosted` server it shows as a usual context size.
-pub(crate) fn was_cut(reported: u64, texts: [&str; 2], self_hosted: bool) -> bool {
-    let at_least = texts.into_iter().map(pieces).sum::<u64>() * 8 / 10;
+pub(crate) fn was_cut(reported: u64, texts: &[&str], self_hosted: bool) -> bool {
+    let at_least = texts.iter().copied().map(pieces).sum::<u64>() * 8 / 10;
     let is_context_size = |tokens: u64| tokens >= 2048 && tokens.is_power_of_two();
     let fills_a_context = is_context_size(reported) || is_context_size(reported.saturating_add(1));
     reported > 0 && (reported < at_least || self_hosted && fills_a_context)
@@ -61,7 +61,8 @@ mod tests {
 
     #[test]
     fn a_count_below_the_words_or_at_a_context_size_is_a_cut() {
-        let texts = ["Review this.", &"12 12  let total = price * 3;\n".repeat(500)];
+        let code = "12 12  let total = price * 3;\n".repeat(500);
+        let texts = &["Review this.", &code];
         for (reported, cut) in [(0, false), (3000, true), (4095, true), (4096, true), (4097, false)]
         {
             assert_eq!(was_cut(reported, texts, true), cut, "{reported}");

@@ -166,29 +166,6 @@ pub(crate) fn a_strangers_green_and_a_green_into_another_branch_wait<S: Stage>()
     play.assert_waits(joined, "success");
 }
 
-pub(crate) fn a_finding_outlives_an_unrelated_push_until_its_lines_change<S: Stage>() {
-    let play = Play::<S>::new();
-    play.use_lenient_judge();
-    play.model_reports(vec![finding("high", "Off by one")]);
-    let number = play.open_green();
-    play.assert_waits(number, "pending");
-    assert!(play.comment(number).contains("GREEN") && play.comment(number).contains("Held by"));
-
-    play.model_reports(vec![finding("high", "Reads too far")]);
-    play.forge.push(Author, number, &[("notes.md", "One.\n")]);
-    play.assert_waits(number, "pending");
-    play.model_reports(vec![]);
-    play.forge.push(Author, number, &[("app.py", &format!("import os\n{}", edited_app()))]);
-    play.assert_waits(number, "pending");
-    assert!(play.comment(number).contains("Off by one"));
-    let inline = play.forge.inline_comments(number);
-    assert!(inline.len() == 1 && !inline[0].2.body.contains("Resolved"), "{inline:?}");
-
-    play.forge.push(Author, number, &[("app.py", &edited_app().replace("changed", "mended"))]);
-    play.assert_merges(number);
-    assert!(play.forge.inline_comments(number)[0].2.body.contains("Resolved"));
-}
-
 pub(crate) fn a_dismissed_finding_no_longer_holds<S: Stage>() {
     let play = Play::<S>::new();
     play.use_lenient_judge();

@@ -12,6 +12,7 @@ mod project;
 mod run;
 mod schema;
 mod server;
+pub mod tool_model;
 
 pub use chat::{answer, chat_reply, finding, model_answering, model_saying, prompt_of};
 pub use jev::{jev_rating, jev_reply};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use werkrevisor_forge::{Commit, GitError, Repository};
 
-use crate::eval::defects::Defect;
+use crate::eval::defects::{Defect, Entry};
 use crate::eval::scoring::SkippedCase;
 
 /// Where the repositories of the list are.
@@ -25,25 +25,27 @@ pub(super) struct Listed {
 }
 
 impl Clones {
-    /// Each commit of `defects` once, however its id is abbreviated, and those that are missing.
-    pub(super) fn find(&self, defects: Vec<Defect>) -> (Vec<Listed>, Vec<SkippedCase>) {
+    /// Each commit of `entries` once, however its id is abbreviated, and those that are missing.
+    pub(super) fn find(&self, entries: Vec<Entry>) -> (Vec<Listed>, Vec<SkippedCase>) {
         let (mut listed, mut skipped) = (Vec::<Listed>::new(), Vec::new());
         let mut opened = HashMap::new();
-        for defect in defects {
-            let name = defect.repository.clone();
+        for Entry { repository: name, commit: id, defect } in entries {
             let repository = opened.entry(name.clone()).or_insert_with(|| self.open(&name)).clone();
-            match repository.and_then(|it| Ok((commit(&it, &defect.commit)?, it))) {
+            match repository.and_then(|it| Ok((commit(&it, &id)?, it))) {
                 Ok((commit, repository)) => {
                     let is_same = |it: &&mut Listed| it.commit.id == commit.id;
                     match listed.iter_mut().find(is_same) {
-                        Some(known) => known.defects.push(defect),
-                        None => {
-                            listed.push(Listed { name, repository, commit, defects: vec![defect] })
-                        }
+                        Some(known) => known.defects.extend(defect),
+                        None => listed.push(Listed {
+                            name,
+                            repository,
+                            commit,
+                            defects: Vec::from_iter(defect),
+                        }),
                     }
                 }
                 Err(cause) => {
-                    let case = SkippedCase { repository: name, commit: defect.commit, cause };
+                    let case = SkippedCase { repository: name, commit: id, cause };
                     if !skipped.contains(&case) {
                         skipped.push(case);
                     }

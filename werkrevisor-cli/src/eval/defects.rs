@@ -19,15 +19,20 @@ pub(crate) struct Span {
     pub(crate) last_line: u32,
 }
 
+/// One row of the list.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Entry {
+    /// `owner/name`. No part of it is empty or leads out of a folder.
+    pub(crate) repository: String,
+    /// The commit's id, which may be abbreviated.
+    pub(crate) commit: String,
+    /// None for a commit that is taken to be clean.
+    pub(crate) defect: Option<Defect>,
+}
+
 /// A defect that a commit is known to have brought in. Its lines are those of that commit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Defect {
-    /// `owner/name`. No part of it is empty or leads out of a folder.
-    #[serde(skip)]
-    pub(crate) repository: String,
-    /// The commit's id, which may be abbreviated.
-    #[serde(skip)]
-    pub(crate) commit: String,
     #[serde(flatten)]
     pub(crate) place: Span,
     pub(crate) description: String,
@@ -35,7 +40,7 @@ pub(crate) struct Defect {
     pub(crate) context: Vec<Span>,
 }
 
-impl Defect {
+impl Entry {
     /// Reads a list whose header names its columns. A row that is repeated counts once.
     pub(crate) fn parse_list(bytes: &[u8]) -> Result<Vec<Self>, ListError> {
         let is_header = |row: &Row| REQUIRED.iter().any(|name| column(row, name).is_some());
@@ -83,6 +88,10 @@ impl Defect {
                 quoted(commit)
             ));
         }
+        let (repository, commit) = (repository.to_owned(), commit.to_ascii_lowercase());
+        if [path, first, last, context].iter().all(|cell| cell.is_empty()) {
+            return Ok(Self { repository, commit, defect: None });
+        }
         let place = Span::new(path, first, last).ok_or_else(|| {
             let [path, first, last] = [path, first, last].map(quoted);
             format!("expected a path, a first_line from 1 on and a last_line that is not before it; found {path}, {first} and {last}")
@@ -91,13 +100,8 @@ impl Defect {
             Span::parse(span)
                 .ok_or_else(|| format!("context: expected path:first-last, found {}", quoted(span)))
         });
-        Ok(Self {
-            repository: repository.to_owned(),
-            commit: commit.to_ascii_lowercase(),
-            place,
-            description: description.to_owned(),
-            context: spans.collect::<Result<_, _>>()?,
-        })
+        let (description, context) = (description.to_owned(), spans.collect::<Result<_, _>>()?);
+        Ok(Self { repository, commit, defect: Some(Defect { place, description, context }) })
     }
 }
 
@@ -144,11 +148,11 @@ mod tests {
         let export = format!(
             "Defects\r\nPath;Repo;Introducing commit;First line;Last line;Context\r\n{row}{row}"
         );
-        let defects = Defect::parse_list(plain.as_bytes()).unwrap();
+        let defects = Entry::parse_list(plain.as_bytes()).unwrap();
         assert_eq!(
-            Vec::from_iter(defects[0].context.iter().map(Span::to_string)),
+            Vec::from_iter(defects[0].defect.as_ref().unwrap().context.iter().map(Span::to_string)),
             ["y:1-2", "z:7"]
         );
-        assert_eq!(Defect::parse_list(export.as_bytes()), Ok(defects));
+        assert_eq!(Entry::parse_list(export.as_bytes()), Ok(defects));
     }
 }

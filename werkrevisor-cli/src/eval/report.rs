@@ -18,10 +18,9 @@ pub(crate) fn evaluation(it: &Evaluation<ReviewTrial>, medium: Medium) -> String
 
     let total = |name, figure: fn(&ReviewTotal) -> String| total_row(it, name, figure);
     let totals = [
-        total("found in complete reviews", |total| match total.known {
-            0 => "n/a".into(),
-            known => format!("{} of {known}", total.found),
-        }),
+        total("defects that end GREEN", |total| share(total.defects_green, total.defects)),
+        total("clean commits that do not", |total| share(total.clean_not_green, total.clean)),
+        total("found in complete reviews", |total| share(total.found, total.known)),
         total("other findings", |total| total.other_findings.to_string()),
         total("commits not reviewed", |total| total.not_reviewed.to_string()),
         total("cached reviews", |total| total.cached.to_string()),
@@ -77,10 +76,19 @@ pub(crate) fn prompt_evaluation(it: &Evaluation<PromptTrial>, medium: Medium) ->
     with_skipped(page, it)
 }
 
+fn share(part: usize, all: usize) -> String {
+    if all == 0 { "n/a".into() } else { format!("{part} of {all}") }
+}
+
 fn outcome(trial: &ReviewTrial) -> String {
     let result = match (&trial.score, trial.model_review) {
         (Some(score), _) => {
-            format!("{} found, {} other", score.found_count(), score.other_findings)
+            format!(
+                "{}, {} found, {} other",
+                trial.verdict,
+                score.found_count(),
+                score.other_findings
+            )
         }
         (None, ModelReview::Skipped) => return "stopped by the rules".into(),
         (None, ModelReview::RulesOnly) => return "no model in this mode".into(),

@@ -75,6 +75,10 @@ pub(crate) struct SkippedCase {
 pub(crate) struct ReviewTrial {
     /// Whether the model reviewed. It is incomplete too if it did not get the file of a defect.
     pub(crate) model_review: ModelReview,
+    pub(crate) verdict: Verdict,
+    /// How many defects the commit is known to have.
+    #[serde(skip)]
+    known: usize,
     /// What kept the review from completing.
     pub(crate) cause: Option<String>,
     /// What a complete review found. Any other has no score, rather than one of zero.
@@ -97,6 +101,12 @@ pub(crate) struct Score {
 /// The sum of one config's reviews.
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct ReviewTotal {
+    /// The known defects whose commit ends GREEN, out of all but those whose review failed.
+    pub(crate) defects_green: usize,
+    pub(crate) defects: usize,
+    /// The clean commits that do not end GREEN, out of all but those whose review failed.
+    pub(crate) clean_not_green: usize,
+    pub(crate) clean: usize,
     /// The known defects that were found.
     pub(crate) found: usize,
     /// The known defects of the complete reviews.
@@ -136,6 +146,8 @@ impl ReviewTrial {
         };
         Self {
             model_review,
+            verdict: review.verdict,
+            known: defects.len(),
             cause,
             score: (model_review == ModelReview::Complete)
                 .then(|| Score::new(&review.findings, change, defects)),
@@ -194,6 +206,14 @@ impl Trial for ReviewTrial {
                 total.other_findings += score.other_findings;
             }
             None => total.not_reviewed += 1,
+        }
+        // An outage would else look like a config that lets nothing through.
+        if self.model_review != ModelReview::Incomplete {
+            let (is_green, is_clean) = (self.verdict == Verdict::Green, self.known == 0);
+            total.defects += self.known;
+            total.defects_green += if is_green { self.known } else { 0 };
+            total.clean += usize::from(is_clean);
+            total.clean_not_green += usize::from(is_clean && !is_green);
         }
         total.cached += usize::from(self.cached);
         total.cost_usd = total.cost_usd + self.cost_usd;

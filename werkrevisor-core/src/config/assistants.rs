@@ -18,7 +18,7 @@ pub struct Classifier {
     pub provider: JudgeProvider,
     /// Where the API is. Unset: `https://api.typesafe.ai` for Jev, else that of `[llm]`.
     pub base_url: Option<BaseUrl>,
-    /// The model. Unset: `jev-1.13.0` for Jev, else that of `[llm]`.
+    /// The model. Unset: Jev 1.13 for Jev, else that of `[llm]`.
     pub model: Option<String>,
     /// The name of the environment variable that holds the key.
     pub api_key_env: Option<EnvName>,
@@ -149,14 +149,15 @@ impl Excerpt {
             max_retries: self.max_retries.unwrap_or(llm.max_retries),
             input_usd_per_mtok: self.input_usd_per_mtok.or(chat.input_usd_per_mtok),
             output_usd_per_mtok: self.output_usd_per_mtok.or(chat.output_usd_per_mtok),
+            explore: false,
             ..chat
         }
     }
 }
 
 impl Llm {
-    /// These settings for another model or address. A key stays with its address, and a price
-    /// with its model.
+    /// These settings for another model or address. A key stays with its address, and prices and
+    /// effort with their model.
     fn moved(
         &self,
         provider: Option<Provider>,
@@ -165,14 +166,16 @@ impl Llm {
     ) -> Self {
         let mut moved = self.clone();
         if let Some(provider) = provider.filter(|&provider| provider != self.provider) {
-            (moved.provider, moved.base_url, moved.api_key_env) = (provider, None, None);
+            (moved.provider, moved.base_url) = (provider, None);
         }
-        if base_url.is_some() && base_url != moved.base_url.as_ref() {
-            (moved.base_url, moved.api_key_env) = (base_url.cloned(), None);
+        moved.base_url = base_url.cloned().or(moved.base_url);
+        if (moved.provider, &moved.base_url) != (self.provider, &self.base_url) {
+            (moved.api, moved.api_key_env, moved.workspace_id) = Default::default();
         }
         if model.is_some() && model != self.model.as_ref() {
-            (moved.model, moved.input_usd_per_mtok, moved.output_usd_per_mtok) =
-                (model.cloned(), None, None);
+            (moved.model, moved.effort) = (model.cloned(), None);
+            (moved.input_usd_per_mtok, moved.output_usd_per_mtok) = (None, None);
+            moved.cached_input_usd_per_mtok = None;
         }
         moved
     }

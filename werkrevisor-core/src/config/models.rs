@@ -46,6 +46,17 @@ pub enum Provider {
     Ollama,
 }
 
+/// Which of OpenAI's two APIs is spoken.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Api {
+    /// Chat completions.
+    #[default]
+    Chat,
+    /// The Responses API, which OpenAI's current models need for tools.
+    Responses,
+}
+
 /// `[llm]`
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -53,12 +64,24 @@ pub enum Provider {
 pub struct Llm {
     /// The API.
     pub provider: Provider,
+    /// For the provider `openai`.
+    pub api: Api,
     /// Where the API is. Unset: the provider's own address.
     pub base_url: Option<BaseUrl>,
     /// The model's name at the provider.
     pub model: Option<String>,
     /// The name of the environment variable that holds the key. A local server needs none.
     pub api_key_env: Option<EnvName>,
+    /// For a key of Anthropic that belongs to no workspace.
+    pub workspace_id: Option<String>,
+    /// Whether the model may look things up in the repository.
+    pub explore: bool,
+    /// The most calls of one conversation with `explore`.
+    pub max_turns: NonZeroU32,
+    /// Whether what would be GREEN is reviewed once more, without title and description.
+    pub second_look: bool,
+    /// The reasoning effort, in the provider's word.
+    pub effort: Option<String>,
     /// The largest prompt of one call.
     pub max_input_tokens: NonZeroU32,
     /// The largest answer of one call, reasoning included.
@@ -74,6 +97,8 @@ pub struct Llm {
     pub max_retries: u8,
     /// The price of a million prompt tokens.
     pub input_usd_per_mtok: Option<Usd>,
+    /// The price of a million prompt tokens from the provider's cache. Unset: that of the others.
+    pub cached_input_usd_per_mtok: Option<Usd>,
     /// The price of a million answer tokens.
     pub output_usd_per_mtok: Option<Usd>,
 }
@@ -84,7 +109,14 @@ impl Default for Llm {
             provider: Provider::default(),
             base_url: None,
             model: None,
+            api: Api::default(),
             api_key_env: None,
+            workspace_id: None,
+            explore: false,
+            max_turns: positive(20),
+            second_look: false,
+            effort: None,
+            cached_input_usd_per_mtok: None,
             max_input_tokens: positive(180_000),
             max_output_tokens: positive(16_000),
             max_calls: positive(32),

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use crate::{CallFailure, Judgment, Meter, Redacted};
+use crate::{CallFailure, Judgment, Meter, Redacted, ReviewRequest};
 
 /// Answers fixed questions with probabilities and scores, never with text.
 #[async_trait]
@@ -13,6 +13,16 @@ pub trait Judge: Send + Sync {
         case: &FindingCase,
         meter: &Meter,
     ) -> Result<Judgment, CallFailure>;
+
+    /// The same, for a judge that looks things up in the repository.
+    #[doc(hidden)]
+    async fn rate_finding_in(
+        &self,
+        case: &FindingCase,
+        request: &ReviewRequest<'_>,
+    ) -> Result<Judgment, CallFailure> {
+        self.rate_finding(case, request.meter).await
+    }
 
     /// Does the document state the problem, are its scenarios clear, does it match the change?
     async fn rate_document(

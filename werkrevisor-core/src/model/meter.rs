@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use async_trait::async_trait;
 
 use crate::config::Budget;
-use crate::{Call, CallFailure, Usage, Usd};
+use crate::{Call, CallFailure, ToolUse, Usage, Usd};
+
+const MAX_TOOL_USES: usize = 200;
 
 /// Knows what other reviews have spent. It is asked before each paid call.
 #[async_trait]
@@ -55,6 +57,7 @@ struct Tally {
     /// The most that each call under way can cost.
     reserved: Vec<Usd>,
     has_unknown_cost: bool,
+    tool_uses: Vec<ToolUse>,
 }
 
 /// Holds the most that a call can cost against the budget until it is dropped.
@@ -129,6 +132,18 @@ impl Meter {
             ledger.note(&call);
         }
         self.tally().calls.push(call);
+    }
+
+    /// Notes what a model has looked up. Its text has passed the redactor.
+    pub fn record_tool_use(&self, tool_use: ToolUse) {
+        let known = &mut self.tally().tool_uses;
+        if known.len() < MAX_TOOL_USES && !known.contains(&tool_use) {
+            known.push(tool_use);
+        }
+    }
+
+    pub(crate) fn tool_uses(&self) -> Vec<ToolUse> {
+        self.tally().tool_uses.clone()
     }
 
     /// The calls so far, in the order of a review's steps.

@@ -62,9 +62,15 @@ pub(super) fn code_block(text: &str) -> String {
     let lines = text.lines().take(MAX_BLOCK_LINES);
     let lines: Vec<_> =
         lines.map(|line| shorten(&printable(line), MAX_BLOCK_WIDTH).into_owned()).collect();
-    let code = lines.join("\n");
+    whole_code_block("", &lines.join("\n"))
+}
+
+/// All of `text` as a block of code of this kind, with its tabs.
+pub(super) fn whole_code_block(kind: &str, text: &str) -> String {
+    let line = |line: &str| Vec::from_iter(line.split('\t').map(printable)).join("\t");
+    let code = Vec::from_iter(text.lines().map(line)).join("\n");
     let fence = "`".repeat(longest_backtick_run(&code).max(2) + 1);
-    format!("{fence}\n{code}\n{fence}")
+    format!("{fence}{kind}\n{code}\n{fence}")
 }
 
 fn longest_backtick_run(text: &str) -> usize {

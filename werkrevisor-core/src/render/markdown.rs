@@ -1,6 +1,6 @@
 //! The report as the Markdown of a pull request's comment.
 
-use super::inert::{code_block, code_span, inert_markdown};
+use super::inert::{code_block, code_span, inert_markdown, whole_code_block};
 use super::outline::{self, Group};
 use crate::text::count;
 use crate::{Finding, Review, Severity, Verdict};
@@ -56,6 +56,12 @@ pub fn markdown_details(review: &Review, max_chars: usize) -> String {
         let summary = format!("<details><summary>{number}</summary>");
         blocks.push([summary, reason_list(&hints), "</details>".into()].join("\n\n"));
     }
+    let looked_up = outline::looked_up(review);
+    if !looked_up.is_empty() {
+        let items = Vec::from_iter(looked_up.iter().map(|line| format!("- {}", code_span(line))));
+        let summary = "<details><summary>What the model looked up</summary>";
+        blocks.push([summary, &items.join("\n"), "</details>"].join("\n\n"));
+    }
     let (all, mut room) = (blocks.len(), max_chars);
     blocks.retain(|block| {
         room.checked_sub(block.chars().count() + 2).map(|left| room = left).is_some()
@@ -110,15 +116,15 @@ fn reason_list(groups: &[Group<'_>]) -> String {
 fn finding_item(number: u32, finding: &Finding) -> String {
     let marker = format!("{number}. ");
     let indent = " ".repeat(marker.len());
-    let text = markdown_finding(finding);
+    let text = markdown_finding(finding, "");
     let lines = text
         .lines()
         .map(|line| if line.is_empty() { String::new() } else { format!("{indent}{line}") });
     marker + lines.collect::<Vec<_>>().join("\n").trim_start()
 }
 
-/// One finding, as a comment on its line shows it.
-pub fn markdown_finding(finding: &Finding) -> String {
+/// One finding, as a comment on its line shows it. `block` is the kind of its suggestion's block.
+pub fn markdown_finding(finding: &Finding, block: &str) -> String {
     let title = format!("[{}] {}", finding.severity, inert_markdown(&finding.title));
     let place = outline::finding_place(finding).map(|place| format!(" at {}", code_span(&place)));
     let head = format!(
@@ -133,6 +139,10 @@ pub fn markdown_finding(finding: &Finding) -> String {
         Some(inert_markdown(&finding.detail)).filter(|detail| !detail.is_empty()),
         finding.evidence.as_deref().map(code_block),
         finding.next.as_deref().map(|next| format!("{lead}: {}", inert_markdown(next))),
+        finding
+            .suggestion
+            .as_deref()
+            .map(|text| format!("In place of these lines:\n\n{}", whole_code_block(block, text))),
         Some(format!("<sub>{}</sub>", outline::finding_remarks(finding).join("; "))),
     ];
     blocks.into_iter().flatten().collect::<Vec<_>>().join("\n\n")

@@ -10,6 +10,7 @@ use crate::{
 
 /// Further reasons with the same code are only counted.
 const MAX_REASONS_PER_CODE: usize = 8;
+const MAX_TOOL_USES: usize = 30;
 const MAX_INFO_CHARS: usize = 400;
 
 /// What the colour means here.
@@ -110,6 +111,13 @@ pub fn what_ran(review: &Review) -> Vec<String> {
         shorten(&format!("{who}{}{colon}{evidence}", info.title), MAX_INFO_CHARS).into_owned()
     });
     lines.collect()
+}
+
+/// One line of untrusted text for each of the first things that a model looked up.
+pub fn looked_up(review: &Review) -> Vec<String> {
+    let more = review.looked_up.len().saturating_sub(MAX_TOOL_USES);
+    let listed = review.looked_up.iter().take(MAX_TOOL_USES).map(ToString::to_string);
+    listed.chain((more > 0).then(|| format!("and {more} more"))).collect()
 }
 
 /// `path:line`, as editors and terminals open it.

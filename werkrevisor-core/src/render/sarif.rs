@@ -77,6 +77,15 @@ fn finding_result(finding: &Finding, review: &Review) -> Value {
     if let Some(claim) = finding.claim {
         result["properties"]["claim"] = json!(claim);
     }
+    if let Some(text) = finding.applicable_suggestion() {
+        // A region of whole lines ends before the last line break.
+        let place = &result["locations"][0]["physicalLocation"];
+        let replacement =
+            json!({"deletedRegion": place["region"], "insertedContent": {"text": text}});
+        let change =
+            json!({"artifactLocation": place["artifactLocation"], "replacements": [replacement]});
+        result["fixes"] = json!([{"artifactChanges": [change]}]);
+    }
     result["partialFingerprints"] = json!({"werkrevisor/v1": finding.id});
     result
 }

@@ -86,6 +86,11 @@ pub fn terminal(review: &Review, palette: Palette) -> String {
     });
     section("What ran", ran.collect());
     section("Hints", reasons(true));
+    let looked_up = outline::looked_up(review).into_iter();
+    section(
+        "What the model looked up",
+        looked_up.map(|it| format!("  - {}", printable(&it))).collect(),
+    );
 
     if !review.is_empty() {
         let spending = outline::spending(review).into_iter();
@@ -125,6 +130,8 @@ fn finding_lines(finding: &Finding, palette: Palette) -> Vec<String> {
     let mut body: Vec<_> = quote.iter().map(|line| palette.dim(&format!("| {line}"))).collect();
     body.extend(wrap(&finding.detail));
     body.extend(finding.next.iter().flat_map(|next| wrap(&format!("Next: {next}"))));
+    let suggested = finding.suggestion.iter().flat_map(|text| text.lines());
+    body.extend(suggested.map(|line| format!("+ {}", printable(&line.replace('\t', "    ")))));
     body.push(palette.dim(&outline::finding_remarks(finding).join("; ")));
     let head = format!("{}{title}{}", palette.label(finding.verdict), place.unwrap_or_default());
     [head].into_iter().chain(body.iter().map(|line| format!("{INDENT}{line}"))).collect()

@@ -54,7 +54,6 @@ pub(super) fn account(review: &mut Review, request: &ReviewRequest<'_>, report: 
     }
 
     let failures = report.failures.iter().map(failure_reason);
-    let unread = report.unreadable.iter().map(|(path, error)| unreadable(path, error));
     let selections = report.failed_selections.iter().map(|(path, cause)| {
         codes::EXCERPT_SELECTION_FAILED
             .reason(format!("the fixed window stands in: {cause}"))
@@ -71,8 +70,32 @@ pub(super) fn account(review: &mut Review, request: &ReviewRequest<'_>, report: 
             }
         })
     });
-    add_once(&mut review.reasons, failures.chain(unread).chain(selections).chain(reduction));
+    add_once(&mut review.reasons, failures.chain(gaps(report)).chain(selections).chain(reduction));
     review.excerpt_discarded = report.excerpt_discarded;
+}
+
+/// Why the answers of `report` may lack what the model wanted to see.
+fn gaps(report: &ModelReport) -> impl Iterator<Item = Reason> {
+    let unread = report.unreadable.iter().map(|(path, error)| unreadable(path, error));
+    unread.chain(report.bounds_hit.iter().map(|bound| match bound {
+        CallFailure::OverBudget(cause) => codes::BUDGET_EXHAUSTED.reason(cause),
+        other => codes::CONTEXT_INCOMPLETE.reason(other.to_string()),
+    }))
+}
+
+/// The reasons for all in which the `second` look falls short of the `first`.
+pub(super) fn of_second_look(first: &ModelReport, second: &ModelReport) -> Vec<Reason> {
+    let failed =
+        |cause: &str| codes::SECOND_LOOK_FAILED.reason(format!("the second look failed: {cause}"));
+    let failures = second.failures.iter().map(|failure| match failure {
+        CallFailure::OverBudget(cause) => codes::BUDGET_EXHAUSTED.reason(cause),
+        other => failed(&other.to_string()),
+    });
+    let has_seen = |path| second.seen.get(path).is_some_and(|seen| *seen != Seen::Unseen);
+    let is_partial = second.answers.is_empty() || !first.seen.keys().all(has_seen);
+    let partial =
+        (is_partial && second.failures.is_empty()).then(|| failed("it did not see the whole diff"));
+    failures.chain(partial).chain(gaps(second)).collect()
 }
 
 pub(super) fn failure_reason(failure: &CallFailure) -> Reason {

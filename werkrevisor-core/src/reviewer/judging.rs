@@ -40,8 +40,8 @@ pub(crate) async fn findings(
         .collect();
     let policy = &request.subject.config().review;
     let calls = cases.into_iter().map(|([case, smaller], shows_all, finding)| async move {
-        let rated = match judge.rate_finding(&case, request.meter).await {
-            Err(CallFailure::TooLong(_)) => judge.rate_finding(&smaller, request.meter).await,
+        let rated = match judge.rate_finding_in(&case, request).await {
+            Err(CallFailure::TooLong(_)) => judge.rate_finding_in(&smaller, request).await,
             rated => rated,
         };
         // Without the code at fault, the judge may confirm a finding but not wave it through.

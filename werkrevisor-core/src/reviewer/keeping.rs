@@ -4,7 +4,8 @@ use super::{Screening, coverage};
 use crate::{Finding, FindingSource, Reason, ReasonCode, Review, codes};
 
 /// The reasons that come from a paid call, beside those of its findings.
-const PAID_FOR: [ReasonCode; 10] = [
+const PAID_FOR: [ReasonCode; 11] = [
+    codes::SECOND_LOOK_FAILED,
     codes::MODEL_FAILED,
     codes::MODEL_RISK_HIGH,
     codes::MODEL_SECURITY_CONCERN,
@@ -33,5 +34,6 @@ pub(super) fn draft(screening: &Screening, earlier: &Review) -> Review {
     }
     (draft.recommendation, draft.excerpt_discarded) =
         (earlier.recommendation, earlier.excerpt_discarded);
+    (draft.earlier, draft.looked_up) = (earlier.earlier.clone(), earlier.looked_up.clone());
     draft
 }

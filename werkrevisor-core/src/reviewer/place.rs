@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use crate::checks::{Found, Remark, Weight};
 use crate::text::{shorten, squeeze};
 use crate::{
-    Finding, FindingSource, ModelFinding, RepoPath, ReviewRequest, Severity, Side, Verdict,
+    Finding, FindingSource, ModelFinding, Recheck, RepoPath, ReviewRequest, Severity, Side, Verdict,
 };
 
 /// A quote may stand this many lines beside the reported ones: models count a little loosely.
@@ -58,9 +58,9 @@ impl Code {
         self.around(lines, margin).map(|(_, text)| squeeze(text)).collect()
     }
 
-    fn fits(&self, lines: &RangeInclusive<u32>, quote: Option<&str>) -> bool {
+    fn fits(&self, lines: &RangeInclusive<u32>, quote: Option<&str>, slack: u32) -> bool {
         let exist = [lines.start(), lines.end()].iter().all(|line| self.0.contains_key(line));
-        let code = self.squeezed(lines, QUOTE_SLACK);
+        let code = self.squeezed(lines, slack);
         // A model may copy our line numbers and diff markers, and leave out parts with an ellipsis.
         let is_margin = |c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '|' | ':');
         let parts = quote.unwrap_or_default().lines().flat_map(|line| line.split('…'));
@@ -90,20 +90,34 @@ impl<'a> Placer<'a> {
 
     /// The finding, not yet coloured.
     pub(crate) fn place(&mut self, stated: ModelFinding) -> Finding {
-        let ModelFinding { severity, title, detail, next, path, side, start_line, end_line, quote } =
-            stated;
+        let ModelFinding {
+            severity,
+            title,
+            detail,
+            next,
+            mut suggestion,
+            path,
+            side,
+            start_line,
+            end_line,
+            quote,
+        } = stated;
         let path = path.map(|path| self.without_diff_prefix(path));
         let severity = severity.filter(|severity| severity.is_of_review());
         let end_line = end_line.or(start_line);
         let code_at_fault =
             path.as_ref().zip(start_line.zip(end_line)).and_then(|(path, (a, b))| {
                 let code = self.code(path, side);
-                code.fits(&(a..=b), quote.as_deref()).then(|| code.squeezed(&(a..=b), 0))
+                let fits = |slack| code.fits(&(a..=b), quote.as_deref(), slack);
+                // It would replace the lines beside those that were meant.
+                suggestion.take_if(|_| fits(QUOTE_SLACK) && !fits(0));
+                fits(QUOTE_SLACK).then(|| code.squeezed(&(a..=b), 0))
             });
         let anchor = code_at_fault.clone().or_else(|| quote.as_deref().map(squeeze));
         let redact = |text: String| self.request.redactor.redact(&text).into_owned();
         let (title, detail) = (redact(title), redact(detail));
         let (evidence, next) = (quote.map(redact), next.map(redact));
+        let suggestion = suggestion.map(redact);
         Finding {
             id: self.id(path.as_ref(), &title, &anchor.unwrap_or_default()),
             source: FindingSource::Model,
@@ -118,6 +132,7 @@ impl<'a> Placer<'a> {
             evidence,
             detail,
             next,
+            suggestion,
             path,
             side,
             start_line,
@@ -125,6 +140,15 @@ impl<'a> Placer<'a> {
             unplaced: code_at_fault.is_none(),
             judgment: None,
         }
+    }
+
+    pub(crate) fn place_recheck(&self, stated: Recheck) -> Recheck {
+        let cut = |text: &str| {
+            shorten(&self.request.redactor.redact(text), MAX_CLAUSE_CHARS).into_owned()
+        };
+        let path =
+            stated.path.map(|path| cut(self.without_diff_prefix(path).as_str()).as_str().into());
+        Recheck { why: cut(&stated.why), path, ..stated }
     }
 
     /// The one way to a finding from the checks, for rules and the model alike.
@@ -137,7 +161,7 @@ impl<'a> Placer<'a> {
         let code_at_fault = path.as_ref().and_then(|path| {
             let code = self.code(path, side);
             match line.map(|line| line..=line) {
-                Some(line) => code.fits(&line, None).then(|| code.squeezed(&line, 0)),
+                Some(line) => code.fits(&line, None, 0).then(|| code.squeezed(&line, 0)),
                 None => (!code.0.is_empty()).then(String::new),
             }
         });
@@ -168,6 +192,7 @@ impl<'a> Placer<'a> {
             evidence: Some(cut(&evidence, MAX_PARAGRAPH_CHARS)).filter(|it| !it.is_empty()),
             detail: cut(&detail.unwrap_or_default(), MAX_PARAGRAPH_CHARS),
             next: next.map(|next| cut(&next, MAX_CLAUSE_CHARS)),
+            suggestion: None,
             path: path.map(|path| match cut(path.as_str(), MAX_CLAUSE_CHARS) {
                 cut if unplaced => cut.as_str().into(),
                 _ => path,

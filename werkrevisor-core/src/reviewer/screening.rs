@@ -8,8 +8,8 @@ use crate::model::Masked;
 use crate::source::{Files, redact_in_place};
 use crate::verdict::Lifts;
 use crate::{
-    Execution, File, Ledger, Meter, ModelReport, ModelReview, Outcome, Reason, Redactor, RepoPath,
-    Review, ReviewRequest, ReviewedFile, Subject, Usage, Verdict,
+    Earlier, Execution, File, Ledger, Meter, ModelReport, ModelReview, Outcome, Reason, Redactor,
+    RepoPath, Review, ReviewRequest, ReviewedFile, Subject, Usage, Verdict,
 };
 
 /// A change after the rules and before the checks and the model.
@@ -19,6 +19,7 @@ pub struct Screening {
     outcome: Outcome,
     meter: Meter,
     lifts: Lifts,
+    earlier: Vec<Earlier>,
     /// Only a review by a model needs it.
     masked: OnceLock<Masked>,
 }
@@ -32,6 +33,7 @@ impl Screening {
             outcome,
             meter,
             lifts: Lifts::default(),
+            earlier: Vec::new(),
             masked: OnceLock::new(),
         }
     }
@@ -41,6 +43,12 @@ impl Screening {
     pub fn with_ledger(mut self, ledger: Arc<dyn Ledger>) -> Self {
         self.meter.use_ledger(ledger);
         self
+    }
+
+    /// Has the model say whether these findings of earlier reviews are fixed.
+    #[must_use]
+    pub fn with_earlier(self, earlier: Vec<Earlier>) -> Self {
+        Self { earlier, ..self }
     }
 
     /// Turns the RED reasons with these [keys](Reason::key) into YELLOW ones, so that the review
@@ -97,6 +105,8 @@ impl Screening {
             source: &self.files.source,
             files: &self.files,
             notes: &self.outcome.notes,
+            earlier: &self.earlier,
+            is_second_look: false,
             holds_secret: self.outcome.holds_secret,
             redactor: &*self.files.redactor,
             meter: &self.meter,
@@ -129,6 +139,8 @@ impl Screening {
             files: files.collect(),
             reasons: self.outcome.reasons.clone(),
             findings: Vec::new(),
+            earlier: Vec::new(),
+            looked_up: Vec::new(),
             checks: Vec::new(),
             max_findings: self.subject.config().review.max_findings,
             excerpt_discarded: false,
@@ -149,6 +161,7 @@ impl Screening {
         review.reasons.sort_by_key(|reason| Reverse(reason.verdict));
         review.verdict = Verdict::of(&review.reasons);
         review.usage = self.meter.usage();
+        review.looked_up.extend(self.meter.tool_uses());
         review
     }
 }

@@ -2,11 +2,15 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::redact::Redactor;
 use super::{MAX_FILE_BYTES, ReadError, Snapshot, Source, unanswered};
 use crate::{FileChange, RepoPath, Side};
+
+/// So much of what searches read stays in memory for the next one.
+const MAX_SKIMMED_BYTES: usize = 48 << 20;
 
 type Known = HashMap<(Snapshot, RepoPath), Result<Arc<Text>, ReadError>>;
 
@@ -15,6 +19,7 @@ pub(crate) struct Files {
     pub(crate) source: Arc<dyn Source>,
     pub(crate) redactor: Arc<dyn Redactor>,
     known: Mutex<Known>,
+    skimmed_bytes: AtomicUsize,
 }
 
 /// The whole text of one file.
@@ -42,7 +47,7 @@ impl Text {
 
 impl Files {
     pub(crate) fn new(source: Arc<dyn Source>, redactor: Arc<dyn Redactor>) -> Self {
-        Self { source, redactor, known: Mutex::default() }
+        Self { source, redactor, known: Mutex::default(), skimmed_bytes: AtomicUsize::new(0) }
     }
 
     /// Reads those of `paths` that are not known yet, in one batch.
@@ -64,6 +69,28 @@ impl Files {
     pub(crate) fn text(&self, snapshot: Snapshot, path: &RepoPath) -> Result<Arc<Text>, ReadError> {
         self.load(snapshot, vec![path]);
         self.known().get(&(snapshot, path.clone())).cloned().unwrap_or(Err(ReadError::NotFound))
+    }
+
+    /// A file of the head for a search, which may go through more than fits into memory.
+    pub(crate) fn skim(&self, path: &RepoPath, max_bytes: usize) -> Result<Arc<Text>, ReadError> {
+        let key = (Snapshot::Head, path.clone());
+        match self.known().get(&key) {
+            Some(Ok(text)) if text.real.len() > max_bytes => {
+                return Err(ReadError::TooLarge { max_bytes });
+            }
+            Some(known) => return known.clone(),
+            None => {}
+        }
+        let text = self.source.read_one(Snapshot::Head, path, max_bytes).map(Text::new);
+        let bytes = match &text {
+            Ok(text) => text.real.len(),
+            Err(ReadError::NotText) => 0,
+            Err(_) => return text,
+        };
+        if self.skimmed_bytes.fetch_add(bytes, Ordering::Relaxed) < MAX_SKIMMED_BYTES {
+            self.known().insert(key, text.clone());
+        }
+        text
     }
 
     /// One side of `file`, if its diff shows all of that.

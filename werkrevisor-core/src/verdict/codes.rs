@@ -14,6 +14,7 @@ pub(crate) const ALL: &[ReasonCode] = &[
     MODEL_SECURITY_CONCERN,
     MODEL_RECOMMENDATION,
     CONTEXT_INCOMPLETE,
+    SECOND_LOOK_FAILED,
     CONTEXT_REDUCED,
     EXCERPT_SELECTION_FAILED,
     BUDGET_EXHAUSTED,
@@ -103,9 +104,17 @@ pub const CONTEXT_INCOMPLETE: ReasonCode = ReasonCode::new(
     "The model did not see a part of the diff, a file could not be read, or not all earlier \
              commits could be searched for secrets.\n\
              An added line that was redacted for the model counts as not seen.\n\
+             With `[llm] explore`, so does an answer that `max_turns` or another bound forced.\n\
              Only lock files, images, fonts and `[paths] generated` need no review.\n\
              Have a human read the named files, or raise `[llm] max_input_tokens` or `max_calls`.",
 );
+
+/// The second review of what would be GREEN gave no answer.
+pub const SECOND_LOOK_FAILED: ReasonCode =
+    ReasonCode::new("second_look_failed", Yellow, "The second look did not complete.").explained(
+        "The first review found nothing, but the one that `[llm] second_look` asks for failed.\n\
+         The message names the cause. Review again, or have a human look.",
+    );
 
 /// The model got less context than configured.
 pub(crate) const CONTEXT_REDUCED: ReasonCode =

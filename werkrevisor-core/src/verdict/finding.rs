@@ -2,6 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::text::is_unprintable;
 use crate::verdict::check_report::CheckKind;
 use crate::{RepoPath, Side, Verdict};
 
@@ -39,6 +40,9 @@ pub struct Finding {
     pub detail: String,
     /// What to do about it.
     pub next: Option<String>,
+    /// The text that replaces its lines, by the model's word.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suggestion: Option<String>,
     /// The file, as reported.
     pub path: Option<RepoPath>,
     /// The side that the line numbers belong to.
@@ -58,6 +62,15 @@ impl Finding {
     #[doc(hidden)]
     pub fn is_on_lines(&self) -> bool {
         self.path.is_some() && self.start_line.is_some() && !self.unplaced
+    }
+
+    /// Its suggestion, if a tool may put that in place of its lines as it is.
+    #[doc(hidden)]
+    pub fn applicable_suggestion(&self) -> Option<&str> {
+        let is_hidden = |c: char| is_unprintable(c) && !matches!(c, '\n' | '\t');
+        let text = self.suggestion.as_deref()?;
+        let is_plain = !text.contains("[REDACTED") && !text.contains(is_hidden);
+        (is_plain && self.is_on_lines() && self.side == Side::New).then_some(text)
     }
 }
 

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::verdict::check_report::CheckReport;
-use crate::{CommitId, FileStatus, Finding, Kind, Reason, RepoPath, Usage, Verdict};
+use crate::{
+    CommitId, FileStatus, Finding, Kind, Reason, Recheck, RepoPath, ToolUse, Usage, Verdict,
+};
 
 /// The verdict on one change, with all that led to it. Serialized, it is the JSON report.
 ///
@@ -44,6 +46,12 @@ pub struct Review {
     pub reasons: Vec<Reason>,
     /// All findings, from high to low severity.
     pub findings: Vec<Finding>,
+    /// What the model says of earlier findings: one answer from each call that was asked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<Recheck>,
+    /// The first 200 things that the model and the judge looked up.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub looked_up: Vec<ToolUse>,
     /// The reports of the checks, without secrets.
     #[serde(default)]
     pub checks: Vec<CheckReport>,
@@ -75,6 +83,8 @@ impl Review {
             files: Vec::new(),
             reasons: vec![reason],
             findings: Vec::new(),
+            earlier: Vec::new(),
+            looked_up: Vec::new(),
             checks: Vec::new(),
             max_findings: 0,
             excerpt_discarded: false,

@@ -158,7 +158,11 @@ fn anchored(draft: &InlineDraft) -> Value {
         Some(line) => ("RIGHT", Some(line)),
         None => ("LEFT", draft.old_line),
     };
-    json!({ "path": draft.path, "side": side, "line": line, "body": draft.body })
+    let mut comment = json!({ "path": draft.path, "side": side, "line": line, "body": draft.body });
+    if let Some(first) = draft.first_line {
+        (comment["start_line"], comment["start_side"]) = (first.into(), side.into());
+    }
+    comment
 }
 
 fn ok_or(harmless: StatusCode, response: &Response) -> Result<(), ForgeError> {

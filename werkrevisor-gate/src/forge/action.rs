@@ -84,6 +84,9 @@ pub struct InlineDraft {
     pub old_line: Option<u32>,
     /// The line's number at the head, unless it was removed.
     pub new_line: Option<u32>,
+    /// For a comment on several lines at the head, the first of them.
+    #[serde(default)]
+    pub first_line: Option<u32>,
     /// The Markdown.
     pub body: String,
 }

@@ -3,6 +3,7 @@
 mod acting;
 mod gathering;
 mod looking_up;
+mod rechecking;
 mod reviewing;
 mod stack;
 

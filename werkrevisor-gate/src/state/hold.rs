@@ -1,9 +1,12 @@
-//! A medium or high finding holds a pull request until its lines change or a human releases it.
+//! A medium or high finding holds a pull request until it is fixed or a human releases it.
 //!
 //! The judge can be talked down by what the author wrote, and a second review may miss what the
 //! first one found. So neither its colour nor its absence from a later review frees a finding.
 //! The same goes for a critical finding on lines that a model's probe or reading brought about, and
 //! for what the model says of the change as a whole.
+//!
+//! A fix takes two witnesses, since each alone can be fooled: the model says so, and git shows that
+//! the finding's lines or those of the fix have changed.
 
 use std::collections::BTreeMap;
 
@@ -11,35 +14,51 @@ use serde::{Deserialize, Serialize};
 use werkrevisor_core::internal::config::Login;
 use werkrevisor_core::internal::{codes, text};
 use werkrevisor_core::{
-    Change, FileChange, Finding, Kind, LineKind, MAX_FILE_BYTES, ReadError, Recommendation,
-    RepoPath, Review, Side, Snapshot, Source,
+    Change, CommitId, Earlier, FileChange, Finding, Kind, LineKind, MAX_FILE_BYTES, ReadError,
+    Recommendation, RepoPath, Review, Side, Snapshot, Source,
 };
 
+use super::fix::Fix;
+use super::lines::Lines;
 use super::revision::file_digest;
 
-/// The start of a longer range stands for all of it, which bounds the search.
-const MAX_ANCHOR_LINES: usize = 60;
 /// The state may have to fit into a comment.
 const MAX_ANCHOR_FILES: usize = 50;
+const MAX_DETAIL_CHARS: usize = 400;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Hold {
     /// The finding's id.
     pub(crate) id: String,
     pub(crate) title: String,
+    /// What the model needs to know it again.
+    #[serde(default)]
+    pub(crate) detail: String,
     pub(crate) path: Option<RepoPath>,
     anchor: Anchor,
+    /// The head that it was last raised on.
+    #[serde(default)]
+    pub(crate) since: Option<CommitId>,
     pub(crate) dismissed: bool,
+    /// The approver's reason for that.
+    #[serde(default)]
+    pub(crate) dismissal: String,
     /// Who approved a result that showed it. That releases it for as long as the approval stands.
     pub(crate) approved_by: Option<Login>,
     /// The same for the dashboard: the name of the result that was approved there.
     #[serde(default)]
     pub(crate) approved_with: Option<String>,
-    /// Whether its lines have changed. It is kept, because a later push can bring them back.
+    /// Whether it is fixed. It is kept, because a later push can undo that.
     pub(crate) dormant: bool,
+    /// The place of the fix, if the model named one.
+    #[serde(default)]
+    fix: Option<Fix>,
+    /// Whether the fix has left its own lines as they were.
+    #[serde(default)]
+    is_fixed_elsewhere: bool,
 }
 
-/// What must change for a hold to end.
+/// The code that a hold is about.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Anchor {
@@ -51,35 +70,8 @@ enum Anchor {
     Diff(String),
     /// The digests of the diffs of these files, until one of them changes.
     Diffs(BTreeMap<RepoPath, String>),
-    /// It names no code at all, so only a human ends it.
+    /// It names no code at all.
     Nothing,
-}
-
-/// A run of lines, wherever it stands and however it is spaced.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Lines {
-    count: usize,
-    digest: String,
-}
-
-impl Lines {
-    fn of<'a>(lines: impl Iterator<Item = &'a str>) -> Option<Self> {
-        let mut lines = significant(lines);
-        lines.truncate(MAX_ANCHOR_LINES);
-        (!lines.is_empty()).then(|| Self { count: lines.len(), digest: digest(&lines) })
-    }
-
-    fn occur_in<'a>(&self, lines: impl Iterator<Item = &'a str>) -> bool {
-        significant(lines).windows(self.count.max(1)).any(|run| digest(run) == self.digest)
-    }
-}
-
-fn significant<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
-    lines.map(text::squeeze).filter(|line| !line.is_empty()).collect()
-}
-
-fn digest(lines: &[String]) -> String {
-    format!("{:.16}", text::digest(&[&lines.join("\n")]))
 }
 
 fn short_digest(file: &FileChange) -> Option<String> {
@@ -112,24 +104,24 @@ impl Hold {
         let anchor = on_lines.or_else(|| file_digest(file?).map(Anchor::Diff));
         Self::of(
             finding.id.clone(),
-            &finding.title,
+            [&finding.title, &finding.detail],
             path.cloned(),
+            change,
             anchor.unwrap_or(Anchor::Nothing),
         )
     }
 
     /// Those for what the model says of the whole change.
-    ///
-    /// A concern or a high risk names no lines, so no push shows that it is gone.
     pub(crate) fn of_opinions(review: &Review, change: &Change) -> Vec<Self> {
         let id = |name: &str| format!("{:.12}", text::digest(&[name]));
         let concerns = review
             .reasons
             .iter()
             .filter(|it| it.is(&codes::MODEL_SECURITY_CONCERN) || it.is(&codes::MODEL_RISK_HIGH));
-        let mut holds = Vec::from_iter(
-            concerns.map(|it| Self::of(id(&it.key()), &it.message, None, Anchor::Nothing)),
-        );
+        let mut holds =
+            Vec::from_iter(concerns.map(|it| {
+                Self::of(id(&it.key()), [&it.message; 2], None, change, Anchor::Nothing)
+            }));
         if review.recommendation == Some(Recommendation::ChangesRequired) {
             let is_docs = |path: &RepoPath| {
                 review.files.iter().any(|it| it.path == *path && it.kind == Kind::Docs)
@@ -140,23 +132,68 @@ impl Hold {
                 .take(MAX_ANCHOR_FILES)
                 .filter_map(|it| Some((it.path.clone(), short_digest(it)?)));
             let title = "the model recommends changes before a merge";
-            holds.push(Self::of(id(title), title, None, Anchor::Diffs(diffs.collect())));
+            holds.push(Self::of(
+                id(title),
+                [title, ""],
+                None,
+                change,
+                Anchor::Diffs(diffs.collect()),
+            ));
         }
         holds
     }
 
-    fn of(id: String, title: &str, path: Option<RepoPath>, anchor: Anchor) -> Self {
+    fn of(
+        id: String,
+        [title, detail]: [&str; 2],
+        path: Option<RepoPath>,
+        change: &Change,
+        anchor: Anchor,
+    ) -> Self {
         let title = text::shorten(title, 100).into_owned();
+        let detail = if detail == title { "" } else { detail };
         Self {
             id,
             title,
+            detail: text::shorten(detail, MAX_DETAIL_CHARS).into_owned(),
             path,
             anchor,
+            since: change.head.clone(),
             dismissed: false,
+            dismissal: String::new(),
             approved_by: None,
             approved_with: None,
             dormant: false,
+            fix: None,
+            is_fixed_elsewhere: false,
         }
+    }
+
+    /// What the model is told of it.
+    pub(crate) fn as_earlier(&self, change: &Change) -> Earlier {
+        let mut earlier = Earlier::default();
+        (earlier.id, earlier.title, earlier.detail) =
+            (self.id.clone(), self.title.clone(), self.detail.clone());
+        earlier.path = self
+            .path
+            .as_ref()
+            .map(|path| change.file_named(path).map_or(path, |file| &file.path).clone());
+        earlier.dismissal = self.dismissed.then(|| self.dismissal.clone());
+        earlier
+    }
+
+    /// Whether it was fixed, and `change` does not undo that.
+    pub(crate) fn stays_fixed(&self, change: &Change, source: &dyn Source) -> bool {
+        self.dormant
+            && self.fix.as_ref().is_none_or(|it| it.is_there(source))
+            && (self.is_fixed_elsewhere || !self.applies_to(change, source))
+    }
+
+    /// Takes in that the model calls it fixed, perhaps by `fix`.
+    pub(crate) fn confirm(&mut self, fix: Option<Fix>, change: &Change, source: &dyn Source) {
+        self.is_fixed_elsewhere = self.applies_to(change, source);
+        self.dormant = fix.is_some() || !self.is_fixed_elsewhere;
+        self.fix = fix;
     }
 
     /// Goes along with the bot's own update, which may change a diff's context but mends nothing.
@@ -189,7 +226,7 @@ impl Hold {
     }
 
     /// Whether its code is still in `change`. Lines that moved to another file have not changed.
-    pub(crate) fn applies_to(&self, change: &Change, source: &dyn Source) -> bool {
+    fn applies_to(&self, change: &Change, source: &dyn Source) -> bool {
         let in_any_file = |found: &dyn Fn(&FileChange) -> bool| {
             change.exceeded.is_some() || change.files.iter().any(found)
         };

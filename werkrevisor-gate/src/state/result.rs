@@ -1,6 +1,6 @@
 //! A review as the gate remembers it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -8,14 +8,16 @@ use werkrevisor_core::checks::CheckReport;
 use werkrevisor_core::internal::config::{Config, GatePolicy, Login};
 use werkrevisor_core::internal::{codes, render, text};
 use werkrevisor_core::{
-    Call, Change, Execution, Finding, FindingSource, LineKind, Reason, Recommendation, Review,
-    Severity, Verdict,
+    Call, Change, Execution, Finding, FindingSource, Reason, Recommendation, Review, Severity,
+    Verdict,
 };
 
+use super::fix::Fix;
 use super::hold::Hold;
+use super::inline::{InlineFinding, inline_finding};
 use super::later;
 use super::revision::Revision;
-use crate::forge::{InlineDraft, VoteId};
+use crate::forge::{Suggestions, VoteId};
 
 /// The state may have to fit into a comment, so it keeps only this many entries of each list.
 const MAX_LISTED: usize = 200;
@@ -72,14 +74,6 @@ pub(crate) struct ReviewResult {
     pub(crate) earlier_votes: Option<BTreeSet<VoteId>>,
 }
 
-/// A finding's comment on a line of the diff.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct InlineFinding {
-    pub(crate) id: String,
-    pub(crate) place: String,
-    pub(crate) draft: InlineDraft,
-}
-
 /// An entry of `[gate] reviewers` whose paths the change touches.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Reviewers {
@@ -96,6 +90,8 @@ pub(crate) struct Reviewed<'a> {
     pub(crate) is_rescue: bool,
     /// Whether it has the answers of the result before it.
     pub(crate) is_kept: bool,
+    /// The holds that the model calls fixed, each with the place that it names if that has changed.
+    pub(crate) fixed: BTreeMap<String, Option<Fix>>,
     pub(crate) change: &'a Change,
     pub(crate) at: Timestamp,
 }
@@ -107,6 +103,7 @@ impl ReviewResult {
         earlier: Option<&Self>,
         holds: &[Hold],
         gate: &GatePolicy,
+        suggestions: Suggestions,
     ) -> Self {
         let Reviewed { revision, config, mut review, restricted, is_rescue, change, at, .. } =
             reviewed;
@@ -138,6 +135,7 @@ impl ReviewResult {
                 finding,
                 hold.map_or_else(|| [UNHELD, &finding.id].concat(), Hold::place),
                 change,
+                suggestions,
             )
         });
         let inline = inline.take(MAX_INLINE).collect();
@@ -195,6 +193,8 @@ impl ReviewResult {
         self.review.files.truncate(10);
         self.review.reasons.truncate(10);
         self.review.findings.clear();
+        self.review.earlier.clear();
+        self.review.looked_up.clear();
         self.inline.truncate(2);
     }
 
@@ -202,7 +202,11 @@ impl ReviewResult {
     pub(crate) fn is_worth_a_retry(&self) -> bool {
         self.host_failed
             || self.lacks_budget()
-            || self.review.reasons.iter().any(|it| it.is(&codes::MODEL_FAILED))
+            || self
+                .review
+                .reasons
+                .iter()
+                .any(|it| it.is(&codes::MODEL_FAILED) || it.is(&codes::SECOND_LOOK_FAILED))
     }
 
     /// When to try again unasked. A failure that uses tokens is hardly an outage.
@@ -254,25 +258,4 @@ pub(crate) fn config_digest(config: &Config) -> String {
     (config.gate.reviewers, config.gate.authors) = (gate.reviewers, gate.authors);
     let config = serde_json::to_string(&config).unwrap_or_default();
     format!("{:.16}", text::digest(&[env!("CARGO_PKG_VERSION"), &config]))
-}
-
-/// The comment for `finding`, if our own diff has one of its lines. A changed line goes first.
-fn inline_finding(finding: &Finding, place: String, change: &Change) -> Option<InlineFinding> {
-    if finding.unplaced {
-        return None;
-    }
-    let file = change.file_named(finding.path.as_ref()?)?;
-    let range = finding.start_line?..=finding.end_line?;
-    let lines = file
-        .lines()
-        .filter(|line| line.number(finding.side).is_some_and(|number| range.contains(&number)));
-    let line = lines.min_by_key(|line| line.kind == LineKind::Context)?;
-    let draft = InlineDraft {
-        path: file.path.clone(),
-        old_path: file.old_path.clone().unwrap_or_else(|| file.path.clone()),
-        old_line: line.old,
-        new_line: line.new,
-        body: render::markdown_finding(finding),
-    };
-    Some(InlineFinding { id: finding.id.clone(), place, draft })
 }

@@ -10,8 +10,9 @@ use werkrevisor_core::testing::{
     ChangeBuilder, KeepAll, ScriptedChecks, ScriptedModel, block_on, finding,
 };
 use werkrevisor_core::{
-    CallFailure, CommitId, ModelAnswer, ModelClient, ModelReport, Outcome, ReasonCode,
-    Recommendation, RepoPath, ReviewRequest, Reviewer, Rule, Severity, Subject, Verdict,
+    CallFailure, CommitId, ModelAnswer, ModelClient, ModelReport, Outcome, ReasonCode, Recheck,
+    RecheckState, Recommendation, RepoPath, ReviewRequest, Reviewer, Rule, Severity, Subject,
+    Verdict,
 };
 
 use crate::forge::{
@@ -315,6 +316,12 @@ impl ModelClient for World {
                 Patch::Risky => answer.security_concern = Some("It trusts its input.".into()),
                 _ => {}
             }
+            // It calls all fixed, so only changed lines stand between a hold and its end.
+            for earlier in request.earlier {
+                let mut recheck = Recheck::default();
+                (recheck.id, recheck.state) = (earlier.id.clone(), RecheckState::Fixed);
+                answer.earlier.push(recheck);
+            }
             if inner.model_is_down {
                 Err(CallFailure::Failed("down".into()))
             } else {
@@ -351,6 +358,10 @@ impl Mirror for World {
 
     async fn clean_merge(&self, commit: &CommitId) -> Result<Option<[CommitId; 2]>, ForgeError> {
         Ok(self.get().update.clone().filter(|(made, _)| made == commit).map(|(_, parents)| parents))
+    }
+
+    async fn text_at(&self, _: &CommitId, _: &RepoPath) -> Result<Option<String>, ForgeError> {
+        Ok(None)
     }
 
     async fn history(&self, _: &CommitId, last: usize) -> Result<Vec<CommitId>, ForgeError> {
@@ -396,6 +407,7 @@ impl Forge for World {
             has_warning_status: true,
             requires_every_status: false,
             can_approve_twice: true,
+            suggestions: crate::forge::Suggestions::None,
         }
     }
 

@@ -3,50 +3,64 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{ChatModel, Dialect, Question, without_version};
+use super::{ChatModel, Dialect, Form, Tool, ToolResult, Turn, without_version};
+use crate::completion::{Completion, Reply, ReportedUsage, ToolCall};
 use crate::endpoint::Fault;
 use crate::fault;
-use crate::service::{Completion, ReportedUsage};
 
 pub(super) const MESSAGES: Dialect = Dialect {
     home: ("https://api.anthropic.com", Some("ANTHROPIC_API_KEY")),
     url: |base_url| format!("{}/v1/messages", without_version(base_url)),
-    headers: &[("anthropic-version", "2026-10-21")],
+    headers: |settings| {
+        let workspace = settings.workspace_id.clone().map(|id| ("anthropic-workspace-id", id));
+        [("anthropic-version", "2026-10-21".to_owned())].into_iter().chain(workspace).collect()
+    },
     request,
+    results,
     completion,
 };
 
-fn request(chat: &ChatModel, question: &Question<'_>) -> Value {
-    let [system, user] = question.prompt.texts();
-    json!({
+fn request(chat: &ChatModel, turn: &Turn<'_>) -> Value {
+    let [system, _] = turn.prompt.texts();
+    let mut body = json!({
         "model": chat.service.model,
         "max_tokens": chat.settings.max_output_tokens,
         "system": system,
-        "messages": [{"role": "user", "content": user}],
-        "output_config": {"format": {"type": "json_schema", "schema": question.schema}},
-    })
+        "messages": turn.messages(false),
+    });
+    match turn.form {
+        Form::Schema(schema) => {
+            body["output_config"]["format"] =
+                json!({"type": "json_schema", "schema": chat.fitted(schema)});
+        }
+        Form::Tools(tools) => {
+            let tool = |Tool { name, description, schema }: &Tool| json!({"name": name, "description": description, "input_schema": chat.fitted(schema), "strict": true});
+            body["tools"] = tools.iter().map(tool).collect();
+            body["cache_control"] = json!({"type": "ephemeral"});
+        }
+    }
+    if let Some(effort) = &chat.settings.effort {
+        body["output_config"]["effort"] = json!(effort);
+    }
+    body
+}
+
+fn results(results: &[ToolResult]) -> Vec<Value> {
+    let blocks = results.iter().map(|ToolResult { call, text, is_error }| {
+        json!({"type": "tool_result", "tool_use_id": call.id, "content": text.as_str(), "is_error": is_error})
+    });
+    vec![json!({"role": "user", "content": Vec::from_iter(blocks)})]
 }
 
 #[derive(Deserialize)]
 struct Body {
     model: Option<String>,
     #[serde(default)]
-    content: Vec<Block>,
+    content: Vec<Value>,
     stop_reason: Option<String>,
     error: Option<Value>,
     #[serde(default)]
     usage: Value,
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "lowercase")]
-enum Block {
-    Text {
-        text: String,
-    },
-    /// Thinking, for one.
-    #[serde(other)]
-    Other,
 }
 
 fn completion(body: &[u8], section: &str) -> Result<Completion, Fault> {
@@ -54,19 +68,28 @@ fn completion(body: &[u8], section: &str) -> Result<Completion, Fault> {
     if let Some(error) = &body.error {
         return Err(fault::of_embedded_error(error, section));
     }
-    let texts = body.content.into_iter().filter_map(|block| match block {
-        Block::Text { text } => Some(text),
-        Block::Other => None,
-    });
-    let text = match body.stop_reason.as_deref() {
-        Some("end_turn") => Ok(texts.collect()),
-        reason => Err(fault::unfinished(reason, section)),
+    let blocks =
+        |kind: &'static str| body.content.iter().filter(move |block| block["type"] == kind);
+    let text = blocks("text").filter_map(|block| block["text"].as_str()).collect();
+    let calls = Vec::from_iter(
+        blocks("tool_use").map(|it| ToolCall::new(&it["id"], &it["name"], &it["input"])),
+    );
+    let reply = match (body.stop_reason.as_deref(), calls.is_empty()) {
+        (Some("end_turn"), _) | (Some("tool_use"), false) => Ok(Reply {
+            text,
+            calls,
+            raw: vec![json!({"role": "assistant", "content": body.content})],
+        }),
+        (reason, _) => Err(fault::unfinished(reason, section)),
     };
     // `input_tokens` leaves out what was read from or written to the prompt cache.
     let tokens = |key: &str| body.usage[key].as_u64();
-    let cached =
-        ["cache_read_input_tokens", "cache_creation_input_tokens"].into_iter().filter_map(tokens);
-    let input_tokens = tokens("input_tokens").map(|fresh| cached.fold(fresh, u64::saturating_add));
-    let usage = ReportedUsage { input_tokens, output_tokens: tokens("output_tokens"), cost: None };
-    Ok(Completion { model: body.model, usage, text })
+    let [cached_tokens, surcharged_tokens] =
+        ["cache_read_input_tokens", "cache_creation_input_tokens"].map(tokens);
+    let others = cached_tokens.into_iter().chain(surcharged_tokens);
+    let input_tokens = tokens("input_tokens").map(|fresh| others.fold(fresh, u64::saturating_add));
+    let output_tokens = tokens("output_tokens");
+    let usage =
+        ReportedUsage { input_tokens, cached_tokens, surcharged_tokens, output_tokens, cost: None };
+    Ok(Completion { model: body.model, usage, reply })
 }

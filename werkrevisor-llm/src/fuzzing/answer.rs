@@ -16,7 +16,8 @@ pub fn check(input: &[u8]) {
         // An escape could spell the word.
         let says = |word| text::decode(input).contains(word);
         assert!(
-            completion.text.is_err() || ["\"stop\"", "\"end_turn\"", "\\u"].into_iter().any(says)
+            completion.reply.is_err()
+                || ["stop", "eos", "end_turn", "completed", "tool_", "\\u"].into_iter().any(says)
         );
     }
     let text = &*text::decode(input);
@@ -42,7 +43,7 @@ pub fn check(input: &[u8]) {
 
 /// No finding is lost, and no part of a review reads as another review.
 fn review(text: &str) {
-    let Ok(whole) = answer::parse(text) else { return };
+    let Ok(whole) = answer::parse(text, &["a"]) else { return };
     let stated = json_answer::parse::<Value>(text).unwrap_or_default();
     for level in [&stated, &stated["review"]] {
         for findings in ["findings", "key_issues_to_review"].map(|key| level[key].as_array()) {
@@ -51,12 +52,18 @@ fn review(text: &str) {
     }
     // Where the chat template opened the thinking, only the provider can tell a draft in it from
     // an answer.
-    let thinking =
-        if text.trim_start().starts_with("<think") { None } else { text.rfind("</think") };
+    let thinking = if json_answer::opens_thinking(text.trim_start()) {
+        None
+    } else {
+        json_answer::THINKING_ENDS.iter().filter_map(|end| text.rfind(end)).max()
+    };
     // Anywhere else a cut leaves no whole JSON.
     let ends = text.match_indices(['}', '`']).map(|(at, _)| at + 1);
     for end in ends.filter(|end| *end > thinking.unwrap_or(0)) {
-        assert!(answer::parse(&text[..end]).ok().is_none_or(|part| part == whole), "cut at {end}");
+        assert!(
+            answer::parse(&text[..end], &["a"]).ok().is_none_or(|part| part == whole),
+            "cut at {end}"
+        );
     }
 }
 
@@ -68,7 +75,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
                          "title": "[high] Ä", "detail": "b", "next": null, "path": "./a.py",
                          "side": "old", "start_line": "4", "end_line": 5, "line": 4, "quote": "c"});
     let review = json!({"findings": [finding], "risk_level": "high", "security_concern": null,
-                        "merge_recommendation": "changes_required"});
+                        "merge_recommendation": "changes_required",
+                        "earlier": [{"id": "a", "state": "fixed", "path": "a.py", "end_line": 2}]});
     let values = [
         json!({"review": {"key_issues_to_review": [{"issue_header": "[low] a"}]}}),
         json!({"probes": [{"claim": "a", "aim": "changes", "expected": "RESULT: 1", "path": "a",
@@ -81,6 +89,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
         json!({"content": [{"type": "text", "text": "{}"}], "stop_reason": "max_tokens",
                "usage": {"input_tokens": 1, "cache_read_input_tokens": 2}}),
         json!({"message": {"content": "{}"}, "done_reason": "length", "eval_count": 1}),
+        json!({"status": "completed", "output": [{"type": "function_call", "call_id": "c",
+               "name": "search", "arguments": "{}"}]}),
         json!({"error": {"code": 429, "message": "prompt is too long"}}),
     ];
     let reviews = [

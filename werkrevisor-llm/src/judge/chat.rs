@@ -9,8 +9,10 @@ use werkrevisor_core::{CallFailure, Meter, Purpose, Redacted, Redactor};
 use super::State;
 use super::questions::{Query, Scale};
 use crate::chat::{ChatModel, Question};
+use crate::conversation::{self, Outcome};
 use crate::json_answer::{self, object_schema};
-use crate::prompt::{Prompt, fenced};
+use crate::prompt::{Prompt, fenced, on_tools};
+use crate::tools::Tools;
 
 /// The state has passed the redactor, and the rest of the prompt is our own text.
 struct AlreadyRedacted;
@@ -25,16 +27,20 @@ pub(super) async fn ask<T>(
     model: &ChatModel,
     state: State<'_>,
     queries: &[Query],
+    tools: Option<&Tools<'_>>,
     meter: &Meter,
     read: impl Fn(Option<Vec<f64>>) -> Result<T, String>,
 ) -> Result<T, CallFailure> {
     let user = state.map(|(name, text)| {
         fenced(name, format!("{}\n", text.as_str().trim_end()), &AlreadyRedacted)
     });
-    let prompt = Prompt::new(instructions(queries), Redacted::concat(user), &AlreadyRedacted);
+    let system = instructions(queries) + &tools.map(|it| on_tools(it.request)).unwrap_or_default();
+    let prompt = Prompt::new(system, Redacted::concat(user), &AlreadyRedacted);
     let schema = object_schema(queries.iter().map(|query| (query.key, json!({"type": "number"}))));
     let read = |answer: &str| read(values(answer, queries)?);
-    model.ask(Question { purpose: Purpose::Judge, prompt: &prompt, schema }, meter, read).await
+    let question = Question { purpose: Purpose::Judge, prompt: &prompt, schema };
+    let Outcome { answer, bound } = conversation::ask(model, question, tools, meter, read).await?;
+    bound.map_or(Ok(answer), Err)
 }
 
 /// The number for each of `queries`, unless one is missing.

@@ -8,13 +8,16 @@ use werkrevisor_core::{CallFailure, Judgment, Meter, Purpose, Redacted, Redactor
 use super::State;
 use super::questions::{OF_FINDING, Query, Scale};
 use crate::chat::without_version;
+use crate::completion::{Completion, Reply, ReportedUsage, amount};
 use crate::endpoint::{Connection, Endpoint, Fault, Response};
-use crate::service::{Completion, Order, ReportedUsage, Service, Tariff, Wiring, amount};
+use crate::service::{Order, Service, Tariff, Wiring};
 use crate::{SetupError, fault};
 
 const SECTION: &str = "classifier";
 const HOME: &str = "https://api.typesafe.ai";
 const MODEL: &str = "jev-1.13.0";
+/// Each of the two refuses the other's name.
+const MODEL_AT_OPENROUTER: &str = "typesafe/jev-1.13";
 /// Jev 1.13's price for a million prompt tokens. Its answers are free.
 const LIST_PRICE: f64 = 0.042;
 /// An answer is a few numbers.
@@ -37,16 +40,18 @@ impl Jev {
         let connection = Connection {
             section: SECTION,
             url: format!("{base_url}/v1/systemone"),
-            headers: &[],
+            headers: Vec::new(),
             api_key_env: settings.api_key_env.as_ref(),
             usual_variable,
             timeout_seconds: settings.timeout_seconds,
             max_retries: settings.max_retries,
         };
-        let model = settings.model.clone().unwrap_or_else(|| MODEL.to_owned());
+        let usual_model = if through_openrouter { MODEL_AT_OPENROUTER } else { MODEL };
+        let model = settings.model.clone().unwrap_or_else(|| usual_model.to_owned());
         let list_price = if model.contains("jev-") { Usd::try_from(LIST_PRICE).ok() } else { None };
         let tariff = Tariff {
             input_per_million: settings.input_usd_per_mtok.or(list_price),
+            cached_input_per_million: None,
             output_per_million: settings.output_usd_per_mtok,
             reports_cost: through_openrouter,
             token_count_factor: config.llm.token_count_factor,
@@ -94,7 +99,8 @@ impl Jev {
         }
         let body = body.to_string();
         let order = Order { purpose: Purpose::Judge, prompt_bytes: body.len(), body };
-        self.service.call(&order, meter, completion, |answers| read(values(answers, queries))).await
+        let paying = self.service.pay_for(&order, meter, completion);
+        self.service.call(&order, meter, paying, |answers| read(values(answers, queries))).await
     }
 }
 
@@ -141,7 +147,25 @@ fn completion(response: &Response) -> Result<Completion, Fault> {
         input_tokens: body.usage["input_tokens"].as_u64(),
         output_tokens: body.usage["output_tokens"].as_u64(),
         cost: amount(&body.usage["cost"]),
+        ..ReportedUsage::default()
     };
-    let text = Ok(body.answers.ok_or_else(|| fault::wrong_shape(SECTION))?.to_string());
-    Ok(Completion { model: body.model, usage, text })
+    let text = body.answers.ok_or_else(|| fault::wrong_shape(SECTION))?.to_string();
+    Ok(Completion { model: body.model, usage, reply: Ok(Reply { text, ..Reply::default() }) })
+}
+
+#[cfg(test)]
+mod tests {
+    use werkrevisor_core::config::HostConfig;
+
+    use super::*;
+
+    #[test]
+    fn the_default_model_has_the_name_that_its_server_knows() {
+        let models = [HOME, "https://openrouter.ai/api/v1"].map(|url| {
+            let host = HostConfig::parse("", &format!("classifier.base_url = '{url}'")).unwrap();
+            let wiring = Wiring { env: &|_| Some("key".into()), cache: None };
+            Jev::new(host.config(), &wiring).unwrap().service.model
+        });
+        assert_eq!(models, ["jev-1.13.0", "typesafe/jev-1.13"]);
+    }
 }

@@ -36,6 +36,7 @@ pub(super) fn on_line(line: u32) -> InlineDraft {
         old_path: "app.py".into(),
         old_line: None,
         new_line: Some(line),
+        first_line: None,
         body: format!("On line {line}."),
     }
 }

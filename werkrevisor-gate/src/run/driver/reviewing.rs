@@ -59,6 +59,8 @@ impl Driver<'_> {
         let restricted = self.state.is_restricted(&self.facts, &revision, self.policy);
         let request = screening.request();
         let (subject, source) = (request.subject.clone(), request.source.clone());
+        let screening =
+            screening.with_earlier(self.state.earlier(&revision, subject.change(), &*source));
         let review = match &kept {
             _ if restricted => screening.into_review(),
             Some(earlier) => self.gate.reviewer.complete_from(screening, earlier).await,
@@ -66,8 +68,19 @@ impl Driver<'_> {
         };
         (self.run.review, self.run.is_new) = (Some(review.clone()), true);
         let (is_kept, change, at) = (kept.is_some(), subject.change(), self.gate.now);
-        let reviewed =
-            Reviewed { revision, config, review, restricted, is_rescue, is_kept, change, at };
+        let fixed =
+            if is_kept { Default::default() } else { self.fixed_holds(&review, &*source).await };
+        let reviewed = Reviewed {
+            revision,
+            config,
+            review,
+            restricted,
+            is_rescue,
+            is_kept,
+            fixed,
+            change,
+            at,
+        };
         self.state.record(reviewed, &*source, &self.facts, self.policy);
         if self.gate.publish {
             self.gate.store.save(&self.facts.pull_request, &self.state).await?;

@@ -211,7 +211,11 @@ fn text(value: &Value) -> &str {
 fn anchor(world: &World, number: u64, commit: &str, comment: &Value) -> Option<(String, u32)> {
     let (path, line) = (text(&comment["path"]), u32::try_from(comment["line"].as_u64()?).ok()?);
     let lines = world.git.diff_lines(&world.pull(number).base, commit, path);
-    let mut numbers =
+    let numbers =
         lines.into_iter().map(|(old, new)| if comment["side"] == "LEFT" { old } else { new });
-    numbers.any(|number| number == Some(line)).then(|| (path.into(), line))
+    let numbers = Vec::from_iter(numbers.flatten().map(u64::from));
+    let first = comment["start_line"].as_u64();
+    let is_in_the_diff =
+        (first.unwrap_or(line.into())..=line.into()).all(|it| numbers.contains(&it));
+    (is_in_the_diff && first < Some(line.into())).then(|| (path.into(), line))
 }
