@@ -106,13 +106,22 @@ fn the_stand_in_refuses_what_the_services_refuse() {
 fn a_bad_call_gets_an_error_and_is_no_reason() {
     let project = Project::new(&[]);
     project.write("../outside.txt", "outside");
+    project.write(".netrc", "machine a login b password c");
     project.write("image.bin", b"\0\x01");
     project.write("huge.txt", "x\n".repeat(5 << 20));
     std::os::unix::fs::symlink("../outside.txt", project.repo().join("link")).unwrap();
     project.commit(&[("app.py", "a = 1\n")]).git(&["branch", "--force", "main"]);
     project.commit(&[("app.py", "a = 2\n")]);
-    let paths =
-        ["../outside.txt", "/etc/passwd", ".git/config", "link", "image.bin", "huge.txt", ""];
+    let paths = [
+        "../outside.txt",
+        "/etc/passwd",
+        ".git/config",
+        "link",
+        "image.bin",
+        "huge.txt",
+        ".netrc",
+        "",
+    ];
     let others = vec![
         ("shell", json!({})),
         ("search", json!("{\"text\": ")),
@@ -132,7 +141,7 @@ fn a_bad_call_gets_an_error_and_is_no_reason() {
         assert_eq!(explore(&project, &model, api).review().summary(), "GREEN", "{api}");
         let results = model.results();
         assert!(
-            results.len() == 14 && results.iter().all(|it| it.starts_with("Error: ")),
+            results.len() == 15 && results.iter().all(|it| it.starts_with("Error: ")),
             "{results:?}"
         );
     }
@@ -176,8 +185,9 @@ fn only_a_forced_answer_is_yellow_and_none_is_error() {
         (vec![read("app.py"), submit()], "max_turns = 3", "GREEN", 2),
         (vec![read("app.py"), read("app.py"), submit()], "max_turns = 3", forced, 3),
         (vec![read("app.py")], "max_turns = 3", "ERROR model_failed", 3),
-        (vec![floods, submit()], "", forced, 2),
-        (vec![read("big.txt"), submit()], "max_input_tokens = 9000", forced, 2),
+        (vec![floods.clone(), submit()], "", forced, 2),
+        (vec![read("big.txt"), submit()], "max_input_tokens = 9000", "GREEN", 2),
+        (vec![floods, submit()], "max_input_tokens = 9000", forced, 2),
     ] {
         let model = ToolModel::following(steps);
         let run = explore(&project, &model, more).review();
@@ -207,7 +217,10 @@ fn the_budget_and_the_clock_force_an_answer_whose_findings_stay() {
     assert!((0.2..=0.4).contains(&run.json()["usage"]["cost_usd"].as_f64().unwrap()), "{run:?}");
 
     let slow = obedient(|_| std::thread::sleep(std::time::Duration::from_millis(400)));
-    let run = explore(&project, &slow, "timeout_seconds = 2\nmax_turns = 99").review();
+    explore(&project, &slow, "timeout_seconds = 2\nmax_turns = 99")
+        .reconfigure("cache.enabled = false", "");
+    let (run, turns) = (project.review(), slow.server.requests().len());
+    assert_eq!((project.review().summary(), slow.server.requests().len()), (run.summary(), turns));
     assert!(run.each("reasons", "message")[0].contains("raise timeout_seconds"), "{run:?}");
 }
 

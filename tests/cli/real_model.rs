@@ -47,3 +47,11 @@ fn ollamas_silent_cut_behind_its_openai_layer_is_error() {
     assert_eq!((&*run.summary(), run.exit), ("ERROR model_failed", 3));
     assert!(run.stdout.contains("silently cut the prompt to 512 tokens"), "{}", run.stdout);
 }
+
+#[test]
+#[ignore = "opt-in: needs Ollama"]
+fn a_model_behind_ollama_calls_a_tool() {
+    let project = project("ollama", &url("OLLAMA_URL"));
+    let run = project.reconfigure("'smol'", "'tools'\nexplore = true").run(&["doctor"]);
+    assert!(run.exit == 0 && run.stdout.contains("calls a tool"), "{run:?}");
+}

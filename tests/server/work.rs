@@ -201,6 +201,8 @@ fn an_event_that_finds_no_review_leads_to_one() {
     scene.forge.push(User::Author, number, &[("more.py", "more = 1\n")]);
     for _ in 0..2 {
         scene.touch(&server, number);
+        // The queue is empty for a moment between the turn that asks and the one that reviews.
+        wait_until("it is reviewed", || scene.model.requests().len() > 1);
         server.wait_until_idle();
         assert_eq!(scene.model.requests().len(), 2);
     }

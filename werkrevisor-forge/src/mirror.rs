@@ -16,7 +16,7 @@ use async_trait::async_trait;
 use fetching::{Writer, remove_leftovers};
 use keeping::Use;
 pub use keeping::prune_mirrors;
-use werkrevisor_core::{CommitId, MAX_FILE_BYTES, ReadError, RepoPath, Snapshot};
+use werkrevisor_core::{CommitId, RepoPath, Source};
 use werkrevisor_gate::forge::{Compared, ForgeError, Lifecycle, Mirror, PullRequest, Reverted};
 
 use crate::git::{Comparison, GitError, Repository};
@@ -88,17 +88,14 @@ impl Mirror for GitMirror {
         .await
     }
 
-    async fn text_at(
-        &self,
-        commit: &CommitId,
-        path: &RepoPath,
-    ) -> Result<Option<String>, ForgeError> {
-        let (dir, commit, path) = (self.dir.clone(), commit.clone(), path.clone());
+    async fn files_at(&self, commit: &CommitId) -> Result<Arc<dyn Source>, ForgeError> {
+        let (dir, commit) = (self.dir.clone(), commit.clone());
         let access = self.remote.git_access().await?;
         self.read(move |mirror| {
+            let in_use = Use::of(&dir).map_err(unusable(&dir))?;
             let at =
                 |mirror: &Repository| mirror.compare(Some(commit.as_str()), Some(commit.as_str()));
-            let Comparison { source, .. } = match at(mirror) {
+            let found = match at(mirror) {
                 // A forced push has replaced it, and this mirror is newer.
                 Err(_) if is_commit_id(&commit) => {
                     let writer = Writer::wait_for(&dir).map_err(unusable(&dir))?;
@@ -106,12 +103,8 @@ impl Mirror for GitMirror {
                     Repository::discover(&dir).and_then(|mirror| at(&mirror))
                 }
                 found => found,
-            }
-            .map_err(refused)?;
-            match source.read_one(Snapshot::Head, &path, MAX_FILE_BYTES) {
-                Err(ReadError::NotFound) => Ok(None),
-                text => text.map(Some).map_err(|error| ForgeError::Refused(error.to_string())),
-            }
+            };
+            Ok(in_use.while_reading(found.map_err(refused)?.source))
         })
         .await
     }

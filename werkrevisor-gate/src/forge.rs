@@ -4,6 +4,8 @@ mod action;
 mod history;
 mod pull_request;
 
+use std::sync::Arc;
+
 pub use action::{Action, Context, InlineDraft, Status};
 use async_trait::async_trait;
 pub use history::{CheckResult, Compared, Merge, Parent, Reverted};
@@ -13,7 +15,7 @@ pub use pull_request::{
     PullRequest, Push, Queue, StatusState, Vote, VoteId, VoteKind,
 };
 use werkrevisor_core::internal::config::Login;
-use werkrevisor_core::{CommitId, RepoPath};
+use werkrevisor_core::{CommitId, RepoPath, Source};
 
 /// What a forge can do, as its client states it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,12 +106,8 @@ pub trait Mirror: Send + Sync {
     /// The two parents of `commit`, if it holds just what git makes of merging them.
     async fn clean_merge(&self, commit: &CommitId) -> Result<Option<[CommitId; 2]>, ForgeError>;
 
-    /// The text of a file in an earlier head, or none if that had no such file.
-    async fn text_at(
-        &self,
-        commit: &CommitId,
-        path: &RepoPath,
-    ) -> Result<Option<String>, ForgeError>;
+    /// The files of an earlier head, as that of a source.
+    async fn files_at(&self, commit: &CommitId) -> Result<Arc<dyn Source>, ForgeError>;
 
     /// The `last` commits along the first parents of `tip`, newest first.
     async fn history(&self, tip: &CommitId, last: usize) -> Result<Vec<CommitId>, ForgeError>;

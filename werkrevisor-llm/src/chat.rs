@@ -50,6 +50,13 @@ pub(crate) struct Tool {
     pub(crate) schema: Value,
 }
 
+impl Tool {
+    /// What it adds to a prompt.
+    pub(crate) fn bytes(&self) -> usize {
+        self.name.len() + self.description.len() + self.schema.to_string().len()
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct ToolResult {
     pub(crate) call: ToolCall,
@@ -66,7 +73,11 @@ impl Turn<'_> {
     }
 
     fn bytes(&self) -> usize {
-        self.prompt.bytes() + self.said.iter().map(|text| text.len()).sum::<usize>()
+        let tools = match self.form {
+            Form::Tools(tools) => tools.iter().map(Tool::bytes).sum(),
+            Form::Schema(_) => 0,
+        };
+        tools + self.prompt.bytes() + self.said.iter().map(|text| text.len()).sum::<usize>()
     }
 }
 

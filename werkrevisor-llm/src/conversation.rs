@@ -6,6 +6,7 @@
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use werkrevisor_core::internal::text::count;
 use werkrevisor_core::{CallFailure, Meter, Redacted, Redactor, Usd};
 
 use crate::cache::CacheKey;
@@ -124,16 +125,13 @@ impl Conversation<'_> {
     ) -> Result<Outcome<T>, End> {
         let max_turns = self.model.settings.max_turns.get();
         let (mut turns_left, mut was_reminded) = (max_turns, false);
-        let patience =
-            Duration::from_secs(self.model.settings.timeout_seconds.get().into()) * TIMEOUTS;
         let mut flaw = String::new();
         while turns_left > 0 {
-            if self.started.elapsed() > patience {
-                self.hit(format!("{} s; raise timeout_seconds", patience.as_secs()));
+            if self.started.elapsed() > self.patience() {
                 turns_left = turns_left.min(2);
             }
             if turns_left == 1 {
-                self.hit(format!("{max_turns} turns; raise [llm] max_turns"));
+                self.hit(format!("{}; raise [llm] max_turns", count(max_turns as usize, "turn")));
             }
             turns_left -= 1;
             let reply = self.next_reply().await?;
@@ -162,6 +160,10 @@ impl Conversation<'_> {
         Err(End::Failed(unusable(&flaw)))
     }
 
+    fn patience(&self) -> Duration {
+        Duration::from_secs(self.model.settings.timeout_seconds.get().into()) * TIMEOUTS
+    }
+
     /// Only the first bound is named.
     fn hit(&mut self, bound: String) {
         self.bound.get_or_insert(CallFailure::Failed(format!(
@@ -182,28 +184,39 @@ impl Conversation<'_> {
         let settings = &self.model.settings;
         let context =
             tokens::bytes_for(settings.max_input_tokens.get(), settings.token_count_factor);
-        let beside_results = self.question.prompt.bytes() + self.written_bytes;
-        let (most, bound) = match context.saturating_sub(beside_results) {
-            room if room < MAX_RESULT_BYTES => (room, "its context; raise [llm] max_input_tokens"),
-            _ => (MAX_RESULT_BYTES, "300 kB of results"),
+        let beside_results = self.question.prompt.bytes()
+            + self.written_bytes
+            + self.definitions.iter().map(Tool::bytes).sum::<usize>();
+        let room = context.saturating_sub(beside_results);
+        let bound = if room < MAX_RESULT_BYTES {
+            "its context; raise [llm] max_input_tokens"
+        } else {
+            "300 kB of results"
         };
         let mut used: usize = self.said.iter().map(String::len).sum();
         let mut results = Vec::new();
         for (index, call) in reply.calls.into_iter().enumerate() {
+            let redactor = self.tools.request.redactor;
             let result = match call.name.as_str() {
                 SUBMIT => Err(format!("this answer is not usable: {flaw}")),
                 _ if self.bound.is_some() => Err("nothing more can be looked up".into()),
                 _ if index >= MAX_CALLS_PER_TURN => {
                     Err(format!("one turn has at most {MAX_CALLS_PER_TURN} calls; ask again"))
                 }
-                _ => self.tools.run(&call),
+                _ => self.tools.run(&call, room.saturating_sub(used)),
             };
-            let mut result = tool_result(call, result, self.tools.request.redactor);
-            if used + result.text.as_str().len() > most {
-                self.hit(bound.into());
-                if !result.is_error {
-                    result =
-                        tool_result(result.call, Err(NO_ROOM.into()), self.tools.request.redactor);
+            let tool_use = result.as_ref().ok().map(|(_, tool_use)| tool_use.clone());
+            let mut result = tool_result(call, result.map(|(text, _)| text), redactor);
+            match (used + result.text.as_str().len() <= room.min(MAX_RESULT_BYTES), tool_use) {
+                (true, Some(tool_use)) => self.tools.request.meter.record_tool_use(tool_use),
+                (true, None) => {}
+                (false, _) => {
+                    self.hit(bound.into());
+                    result = if result.is_error {
+                        result
+                    } else {
+                        tool_result(result.call, Err(NO_ROOM.into()), redactor)
+                    };
                 }
             }
             used += result.text.as_str().len();
@@ -232,11 +245,19 @@ impl Conversation<'_> {
             };
             let order = model.order(&turn);
             let key = model.service.key(&order);
-            if self.may_replay
-                && let Some(answered) = model.service.recall(&key).await
-            {
-                meter.record(answered.as_cached(purpose));
-                return Ok(answered.reply);
+            let recalled = if self.may_replay { model.service.recall(&key).await } else { None };
+            let is_too_late = match recalled {
+                Some(answered) if !answered.was_too_late => {
+                    meter.record(answered.as_cached(purpose));
+                    return Ok(answered.reply);
+                }
+                // A rerun is quicker, and must still come to the same answer.
+                recalled => recalled.is_some() || self.started.elapsed() > self.patience(),
+            };
+            if is_too_late && self.bound.is_none() {
+                self.paid.push((key, Answered::too_late()));
+                self.hit(format!("{} s; raise timeout_seconds", self.patience().as_secs()));
+                continue;
             }
             if !is_first
                 && self.bound.is_none()

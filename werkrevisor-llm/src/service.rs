@@ -45,16 +45,23 @@ pub(crate) struct Order {
 }
 
 /// An entry of the cache. Fields may only be added, with a default.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Answered {
     model: String,
     #[serde(flatten)]
     pub(crate) reply: Reply,
+    /// Whether this request was never sent, because its conversation was out of time.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) was_too_late: bool,
     #[serde(skip)]
     pub(crate) cost: Usd,
 }
 
 impl Answered {
+    pub(crate) fn too_late() -> Self {
+        Self { was_too_late: true, ..Self::default() }
+    }
+
     pub(crate) fn as_cached(&self, purpose: Purpose) -> Call {
         let mut call = Call::new(purpose, &self.model);
         call.cached = true;
@@ -178,7 +185,7 @@ impl Service {
             for text in arguments.chain([&mut reply.text]) {
                 *text = self.endpoint.without_key(std::mem::take(text));
             }
-            Ok(Answered { model, reply, cost })
+            Ok(Answered { model, reply, was_too_late: false, cost })
         };
         self.endpoint.post(&order.body, accept).await.inspect_err(|fault| {
             if matches!(fault, Fault::Lost(_)) {

@@ -5,13 +5,13 @@
 mod search;
 
 use std::fmt::Write;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use werkrevisor_core::internal::text::{printable, shorten};
-use werkrevisor_core::{ReadError, RepoPath, ReviewRequest, Side, Snapshot, ToolUse};
+use werkrevisor_core::{PathList, ReadError, RepoPath, ReviewRequest, Side, Snapshot, ToolUse};
 
 use crate::chat::Tool;
 use crate::completion::ToolCall;
@@ -21,11 +21,19 @@ use crate::prompt::has_repository;
 
 pub(crate) const SUBMIT: &str = "submit";
 const MAX_READ_LINES: usize = 400;
+const MIN_READ_BYTES: usize = 2000;
 const MAX_READ_BYTES: usize = 32_000;
 const MAX_LINE_CHARS: usize = 2000;
 const MAX_LISTED: usize = 200;
 /// Of what the model wrote, in an error or the report.
 const MAX_ECHO_CHARS: usize = 200;
+
+/// A password in these has no shape that the redactor would know.
+static CREDENTIALS: LazyLock<PathList> = LazyLock::new(|| {
+    PathList::from_words(
+        ".netrc _netrc .pgpass .npmrc .pypirc .git-credentials .htpasswd .dockercfg .my.cnf .env .env.* !.env.example !.env.sample",
+    )
+});
 
 /// The tools, with `submit` for an answer of this schema.
 pub(crate) fn definitions(answer: Value) -> [Tool; 4] {
@@ -109,27 +117,27 @@ impl<'a> Tools<'a> {
         self.unreadable.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The result of any call but `submit`, or what is wrong with it.
-    pub(crate) fn run(&self, call: &ToolCall) -> Result<String, String> {
-        let (result, tool_use) = match call.name.as_str() {
-            "read_file" => self.read_file(arguments(call)?)?,
-            "search" => self.search(arguments(call)?)?,
-            "list_files" => self.list_files(arguments(call)?)?,
-            _ => {
-                return Err(
-                    "there is no such tool; use read_file, search, list_files or submit".into()
-                );
+    /// The result of any call but `submit`, or what is wrong with it. A read takes up to half of
+    /// the `room`, so that a small context lasts for several.
+    pub(crate) fn run(&self, call: &ToolCall, room: usize) -> Result<(String, ToolUse), String> {
+        match call.name.as_str() {
+            "read_file" => {
+                self.read_file(arguments(call)?, (room / 2).clamp(MIN_READ_BYTES, MAX_READ_BYTES))
             }
-        };
-        self.request.meter.record_tool_use(tool_use);
-        Ok(result)
+            "search" => self.search(arguments(call)?),
+            "list_files" => self.list_files(arguments(call)?),
+            _ => Err("there is no such tool; use read_file, search, list_files or submit".into()),
+        }
     }
 
-    fn read_file(&self, asked: ReadFile) -> Result<(String, ToolUse), String> {
+    fn read_file(&self, asked: ReadFile, max_bytes: usize) -> Result<(String, ToolUse), String> {
         let (path, side) = (
             repo_path(&asked.path),
             if asked.side == Some(Tree::Old) { Side::Old } else { Side::New },
         );
+        if CREDENTIALS.contains(&path) {
+            return Err("this file is for credentials, and is not shown".into());
+        }
         let text =
             self.request.redacted_text(side.into(), &path).map_err(|it| self.failed(&path, it))?;
         let (first, total) = (asked.start_line.unwrap_or(1).max(1), text.lines().count());
@@ -143,7 +151,7 @@ impl<'a> Tools<'a> {
         {
             let mut shown = format!("{number} ");
             push_line(&mut shown, line, MAX_LINE_CHARS);
-            if lines.len() + shown.len() > MAX_READ_BYTES {
+            if lines.len() + shown.len() > max_bytes && !lines.is_empty() {
                 break;
             }
             (lines, last) = (lines + &shown, number);
@@ -172,7 +180,8 @@ impl<'a> Tools<'a> {
         if text.trim().is_empty() || text.contains('\n') {
             return Err("`text` must be one line, and not empty".into());
         }
-        let (paths, path) = self.paths_below(path.as_deref())?;
+        let (mut paths, path) = self.paths_below(path.as_deref())?;
+        paths.retain(|path| !CREDENTIALS.contains(path));
         let result = search::search(self.request, &text, &paths, |path, error| {
             drop(self.failed(path, error))
         });

@@ -17,7 +17,7 @@ fn asked<S: Stage>(play: &Play<S>) -> Vec<String> {
 }
 
 /// From now on the model finds nothing, and says `entry` of each of `ids`.
-fn model_says<S: Stage>(play: &Play<S>, ids: &[String], entry: Value) {
+pub(super) fn model_says<S: Stage>(play: &Play<S>, ids: &[String], entry: Value) {
     let mut reply = answer([]);
     reply["earlier"] = ids
         .iter()
@@ -106,7 +106,7 @@ pub(crate) fn a_fix_elsewhere_counts_if_that_place_has_changed_and_for_as_long_a
     play.model_reports(vec![]);
     gate_after("check()\n", "success");
     assert!(asked(&play).is_empty());
-    gate_after("b = 3\n", "pending");
+    gate_after("a = 1\nb = 2\n", "pending");
 }
 
 pub(crate) fn the_model_is_shown_what_was_dismissed_and_why<S: Stage>() {

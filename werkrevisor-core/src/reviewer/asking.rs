@@ -7,7 +7,8 @@ use futures_util::future::join;
 use super::place::Placer;
 use super::{Screening, assess, coverage, judging};
 use crate::{
-    Finding, Judge, ModelClient, ModelReport, ModelReview, Review, ReviewRequest, Verdict,
+    Finding, Judge, ModelClient, ModelReport, ModelReview, RecheckState, Review, ReviewRequest,
+    Verdict,
 };
 
 pub(super) async fn draft(
@@ -36,7 +37,9 @@ pub(super) async fn draft(
     let mut answers = first.answers.clone();
     let would_be_green = Verdict::of(&draft.reasons) == Verdict::Green
         && Verdict::of(&assess::opinion_reasons(&answers)) == Verdict::Green;
-    if would_be_green && request.subject.config().llm.second_look {
+    // The author's words must not end a hold either.
+    let frees = answers.iter().flat_map(|it| &it.earlier).any(|it| it.state == RecheckState::Fixed);
+    if (would_be_green || frees) && request.subject.config().llm.second_look {
         let second = model.review(&ReviewRequest { is_second_look: true, ..request }).await;
         coverage::add_once(&mut draft.reasons, coverage::of_second_look(&first, &second));
         take_in(&second, &mut draft, judge, &request, &mut placer).await;

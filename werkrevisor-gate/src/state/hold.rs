@@ -118,10 +118,14 @@ impl Hold {
             .reasons
             .iter()
             .filter(|it| it.is(&codes::MODEL_SECURITY_CONCERN) || it.is(&codes::MODEL_RISK_HIGH));
-        let mut holds =
-            Vec::from_iter(concerns.map(|it| {
-                Self::of(id(&it.key()), [&it.message; 2], None, change, Anchor::Nothing)
-            }));
+        // A risk or an advice alone says nothing that could be fixed.
+        let titles = Vec::from_iter(review.findings.iter().map(|it| it.title.as_str())).join("; ");
+        let findings =
+            if titles.is_empty() { titles } else { format!("That review also found: {titles}") };
+        let mut holds = Vec::from_iter(concerns.map(|it| {
+            let detail = if it.is(&codes::MODEL_RISK_HIGH) { &findings } else { &it.message };
+            Self::of(id(&it.key()), [&it.message, detail], None, change, Anchor::Nothing)
+        }));
         if review.recommendation == Some(Recommendation::ChangesRequired) {
             let is_docs = |path: &RepoPath| {
                 review.files.iter().any(|it| it.path == *path && it.kind == Kind::Docs)
@@ -134,7 +138,7 @@ impl Hold {
             let title = "the model recommends changes before a merge";
             holds.push(Self::of(
                 id(title),
-                [title, ""],
+                [title, &findings],
                 None,
                 change,
                 Anchor::Diffs(diffs.collect()),

@@ -21,13 +21,9 @@ impl Lines {
     }
 
     /// The first run of `lines` that stands more often in the text `now` than `before`.
-    pub(super) fn first_new<'a>(
-        lines: impl Iterator<Item = &'a str>,
-        now: &str,
-        before: &str,
-    ) -> Option<Self> {
+    pub(super) fn first_new(lines: &[&str], now: &str, before: &str) -> Option<Self> {
         let (lines, [now, before]) =
-            (significant(lines), [now, before].map(|it| significant(it.lines())));
+            (significant(lines.iter().copied()), [now, before].map(|it| significant(it.lines())));
         let count = |text: &[String], run: &[String]| {
             text.windows(run.len()).filter(|it| *it == run).count()
         };

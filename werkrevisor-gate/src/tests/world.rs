@@ -11,8 +11,8 @@ use werkrevisor_core::testing::{
 };
 use werkrevisor_core::{
     CallFailure, CommitId, ModelAnswer, ModelClient, ModelReport, Outcome, ReasonCode, Recheck,
-    RecheckState, Recommendation, RepoPath, ReviewRequest, Reviewer, Rule, Severity, Subject,
-    Verdict,
+    RecheckState, Recommendation, RepoPath, ReviewRequest, Reviewer, Rule, Severity, Source,
+    Subject, Verdict,
 };
 
 use crate::forge::{
@@ -360,8 +360,8 @@ impl Mirror for World {
         Ok(self.get().update.clone().filter(|(made, _)| made == commit).map(|(_, parents)| parents))
     }
 
-    async fn text_at(&self, _: &CommitId, _: &RepoPath) -> Result<Option<String>, ForgeError> {
-        Ok(None)
+    async fn files_at(&self, _: &CommitId) -> Result<Arc<dyn Source>, ForgeError> {
+        Ok(ChangeBuilder::new().build().1)
     }
 
     async fn history(&self, _: &CommitId, last: usize) -> Result<Vec<CommitId>, ForgeError> {

@@ -381,7 +381,8 @@ fn one_refused_position_costs_no_other_comment_and_a_mended_thread_is_resolved()
     assert_ne!(calls(&play, "POST", "/discussions")[0]["position"]["new_line"], 42);
     assert!(matches!(play.forge.inline_comments(number)[..], [(_, 42, _)]));
 
-    play.model_reports(vec![]);
+    let id = play.forge.inline_comments(number)[0].2.body.split(' ').nth(2).unwrap().to_owned();
+    crate::gate::holds::model_says(&play, &[id], json!({"state": "fixed"}));
     let mended = edited_app().replace("changed", "mended").replace("line 42 of", "line 42 in");
     play.forge.push(Author, number, &[("app.py", &mended)]);
     play.publish(number);
