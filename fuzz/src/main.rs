@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use std::{env, fs};
 
 use werkrevisor_llm::fuzzing::answer;
-use werkrevisor_rules::fuzzing::diff;
+use werkrevisor_rules::fuzzing::{diff, edits};
 use werkrevisor_sandbox::fuzzing::{manifest, proxy, report};
 
 type Check = fn(&[u8]);
@@ -20,6 +20,7 @@ fn prepare() -> Check {
     let (check, seeds): (Check, _) = match env::var("FUZZ_TARGET").as_deref() {
         Ok("answer") => (answer::check, answer::seeds()),
         Ok("diff") => (diff::check, diff::seeds()),
+        Ok("edits") => (edits::check, edits::seeds()),
         Ok("manifest") => (manifest::check, manifest::seeds()),
         Ok("proxy") => (proxy::check, proxy::seeds()),
         Ok("report") => (report::check, report::seeds()),

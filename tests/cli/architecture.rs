@@ -8,15 +8,16 @@ use graph::{Workspace, built_with};
 use source::Words;
 
 /// Each crate, and the workspace crates that it depends on.
-const ROWS: [(&str, &[&str]); 10] = [
+const ROWS: [(&str, &[&str]); 11] = [
     ("core", &[]),
     ("http", &[]),
-    ("rules", &["core"]),
+    ("manifests", &["core"]),
+    ("rules", &["core", "manifests"]),
     ("gate", &["core"]),
     ("llm", &["core", "http"]),
     ("forge", &["core", "gate", "http"]),
-    ("sandbox", &["core"]),
-    ("host", &["core", "forge", "gate", "http", "llm", "rules", "sandbox"]),
+    ("sandbox", &["core", "manifests"]),
+    ("host", &["core", "forge", "gate", "http", "llm", "manifests", "rules", "sandbox"]),
     ("cli", &["core", "forge", "gate", "host", "rules"]),
     ("server", &["core", "forge", "gate", "host", "rules"]),
 ];
@@ -28,7 +29,8 @@ const PURE: &str = "bitflags block-buffer cfg-if const-oid core_detect cpufeatur
     hashbrown hex hybrid-array indexmap itoa jiff jiff-core libc memchr percent-encoding
     pin-project-lite pulldown-cmark ref-cast schemars scopeguard serde serde_core serde_json
     serde_spanned sha2 simdutf8 slab strsim thiserror toml toml_datetime toml_parser toml_writer
-    typenum unicase werkrevisor-core werkrevisor-gate werkrevisor-rules winnow zmij";
+    typenum unicase werkrevisor-core werkrevisor-gate werkrevisor-rules winnow zmij
+    arraydeque quick-xml saphyr-parser werkrevisor-manifests";
 
 /// What reaches outside of the process, or reads the clock.
 const IMPURE: &str = "std::env std::fs std::net std::os std::process std::thread Instant SystemTime
@@ -52,7 +54,7 @@ fn each_crate_has_a_row_and_depends_on_just_what_that_names() {
 
 #[test]
 fn the_core_the_rules_and_the_gate_link_only_pure_crates() {
-    for name in ["core", "rules", "gate"] {
+    for name in ["core", "manifests", "rules", "gate"] {
         let mut strangers = built_with(name);
         strangers.retain(|it| !PURE.split_whitespace().any(|pure| pure == it));
         assert!(strangers.is_empty(), "{name} links {strangers:?}; list them if they are pure");

@@ -53,6 +53,7 @@ macro_rules! suite {
             a_red_base_stops_merging_until_it_is_green_again
             onto_a_red_base_goes_what_passed_that_check_or_is_approved_anew
             the_revert_of_the_bots_merge_is_excused_only_while_the_base_is_red
+            a_lock_file_alone_is_merged_once_its_update_is_verified
             a_stacked_pull_request_follows_its_merged_parent
             a_scheduled_run_makes_up_for_missed_events
             the_doctor_warns_of_merging_without_a_line_and_of_a_brake_that_sees_nothing

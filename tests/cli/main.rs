@@ -6,6 +6,7 @@ mod bad_input;
 mod calibrate;
 mod context;
 mod delivery;
+mod dependencies;
 mod doctor;
 mod documents;
 mod dry_run;

@@ -76,12 +76,20 @@ fn replay(
     let titled = Titled { id: commit.id.clone(), title: reviewer.redact(&commit.title) };
     match replayer.replay(commit) {
         Err(error) => Err(Skipped { commit: titled, cause: error.to_string() }),
-        Ok(it) => Ok(Replayed {
-            commit: titled,
-            footprint: Footprint::of(&it.change),
-            compared: other
-                .map(|other| other.screen(it.change.clone(), it.source.clone()).into_review()),
-            review: reviewer.screen(it.change, it.source).into_review(),
-        }),
+        Ok(it) => {
+            let footprint = Footprint::of(&it.change);
+            let compared =
+                other.map(|other| other.screen(it.change.clone(), it.source.clone()).into_review());
+            let screening = reviewer.screen(it.change, it.source);
+            let (lacking, review) =
+                (screening.lacking_allowances().clone(), screening.into_review());
+            Ok(Replayed {
+                commit: titled,
+                footprint,
+                passes_with: summary::allowances::needed(&review, &lacking),
+                review,
+                compared,
+            })
+        }
     }
 }

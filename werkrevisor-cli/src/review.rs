@@ -50,5 +50,6 @@ fn activity(config: &Config) -> Option<String> {
     let model = if config.engine.mode != Mode::Rules { config.llm.model.as_ref() } else { None };
     let checks = config.sandbox.enabled.then(|| "the checks are running".to_owned());
     let parts = model.map(|model| format!("{model} is reviewing")).into_iter().chain(checks);
-    parts.reduce(|first, second| format!("{first}, and {second}"))
+    let lookups = || config.dependencies.lookups.then(|| "packages are being looked up".to_owned());
+    parts.reduce(|first, second| format!("{first}, and {second}")).or_else(lookups)
 }

@@ -6,6 +6,7 @@
 
 mod assistants;
 mod checks;
+mod dependencies;
 mod documents;
 mod error;
 mod gate;
@@ -24,6 +25,7 @@ mod values;
 use std::path::{Path, PathBuf};
 
 pub use checks::{Checks, HostPattern, SmokePlan, SmokeRequest};
+pub use dependencies::{Allow, Dependencies};
 pub use documents::{PrDocs, Writing};
 pub use error::ConfigError;
 pub(crate) use internal::*;
@@ -36,6 +38,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) mod internal {
     pub use super::assistants::{Classifier, Excerpt, JudgeProvider, Select};
     pub use super::checks::Sandboxing;
+    pub use super::dependencies::Registry;
     pub use super::gate::{ForgeAccess, ForgeKind, GatePolicy, MergeMethod, PathReviewers};
     pub use super::inspect::{DeadPattern, Setting, schema};
     pub use super::layer::{Origin, StrayKey};
@@ -68,6 +71,8 @@ pub struct Config {
     pub paths: Paths,
     /// Which files are of which kind, and which kinds need no human.
     pub change_kinds: ChangeKinds,
+    /// Which edits of manifests, lock files and workflows need no human.
+    pub dependencies: Dependencies,
     /// Which files are PR documents, and what is an open question in them.
     pub pr_docs: PrDocs,
     /// Which files get hints on their writing, and the limits.
@@ -197,6 +202,7 @@ fn repository_may_set(section: &str, key: &str) -> bool {
                 | "max_full_files_total_chars"
                 | "excerpt_context_lines"
         ),
+        "dependencies" => matches!(key, "allow" | "min_age_days" | "trusted_action_owners"),
         "size" | "paths" | "change_kinds" | "pr_docs" | "writing" | "checks" => true,
         _ => false,
     }

@@ -13,6 +13,11 @@ pub mod codes {
     pub use crate::verdict::codes::*;
 }
 
+/// The port of package indexes.
+pub mod releases {
+    pub use crate::rules::releases::*;
+}
+
 /// Escaping, comparing and shortening text.
 pub mod text {
     pub use crate::text::*;

@@ -77,6 +77,7 @@ pub use source::{
 pub use usage::{Call, InvalidAmount, Purpose, ToolUse, Usage, Usd};
 use verdict::codes;
 pub use verdict::{
-    Claim, Earlier, Execution, Finding, FindingSource, Judgment, ModelReview, Reason, ReasonCode,
-    Recheck, RecheckState, Recommendation, Review, ReviewedFile, Seen, Severity, Verdict,
+    Claim, DependencyChange, Earlier, Execution, Finding, FindingSource, Judgment, ModelReview,
+    Reason, ReasonCode, Recheck, RecheckState, Recommendation, Review, ReviewedFile, Seen,
+    Severity, Verdict,
 };

@@ -6,6 +6,7 @@ mod checking;
 mod coverage;
 mod judging;
 mod keeping;
+mod looking_up;
 mod place;
 mod screening;
 
@@ -20,6 +21,7 @@ pub use screening::Screening;
 use crate::checks::{CheckRule, CheckRunner};
 use crate::config::HostConfig;
 use crate::model::mask_quoted_lines;
+use crate::rules::releases::PackageIndex;
 use crate::source::{Files, WithOwnSecrets};
 use crate::{
     Change, DiffError, DiffOnly, Execution, File, Judge, ModelClient, ModelReview, Outcome,
@@ -49,6 +51,7 @@ pub struct Reviewer {
     judge: Option<Arc<dyn Judge>>,
     checks: Option<Arc<dyn CheckRunner>>,
     check_rules: Vec<Box<dyn CheckRule>>,
+    index: Option<Arc<dyn PackageIndex>>,
 }
 
 impl Reviewer {
@@ -62,6 +65,7 @@ impl Reviewer {
             judge: None,
             checks: None,
             check_rules: Vec::new(),
+            index: None,
         }
     }
 
@@ -90,6 +94,14 @@ impl Reviewer {
     #[must_use]
     pub fn with_checks(mut self, checks: Arc<dyn CheckRunner>) -> Self {
         self.checks = Some(checks);
+        self
+    }
+
+    /// Has `index` tell the rules about the releases that a change brings in.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_index(mut self, index: Arc<dyn PackageIndex>) -> Self {
+        self.index = Some(index);
         self
     }
 
@@ -147,7 +159,7 @@ impl Reviewer {
 
     /// Runs the rules. This is the synchronous first half of a review.
     pub fn screen(&self, change: Change, source: Arc<dyn Source>) -> Screening {
-        let mut subject = Subject::new(change, &self.host, &*source);
+        let mut subject = Subject::new(change, &self.host, &source);
         let files = Files::new(source, self.redactor.clone());
         for side in [Side::Old, Side::New] {
             let needed = |file: File<'_>| self.rules.iter().any(|rule| rule.needs(file, side));
@@ -170,7 +182,8 @@ impl Reviewer {
 
     /// Has the checks run and the model review a screened change, as far as there are any and the
     /// rules do not block the change.
-    pub async fn complete(&self, screening: Screening) -> Review {
+    pub async fn complete(&self, mut screening: Screening) -> Review {
+        self.look_up(&mut screening, None).await;
         let checking = self.check(&screening, self.model.as_deref());
         let (draft, checked) = join(self.review_by_model(&screening), checking).await;
         self.conclude(&screening, draft, checked)
@@ -178,7 +191,8 @@ impl Reviewer {
 
     /// Has the checks run, and takes all that costs money from `earlier`, a review of the same edits.
     #[doc(hidden)]
-    pub async fn complete_from(&self, screening: Screening, earlier: &Review) -> Review {
+    pub async fn complete_from(&self, mut screening: Screening, earlier: &Review) -> Review {
+        self.look_up(&mut screening, earlier.lookups.as_ref()).await;
         let checked = self.check(&screening, None).await;
         self.conclude(&screening, keeping::draft(&screening, earlier), checked)
     }

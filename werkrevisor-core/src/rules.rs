@@ -1,7 +1,12 @@
 //! The port of deterministic rules.
 
+pub(crate) mod releases;
 mod subject;
 
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use releases::{Dependencies, Facts, Query};
 pub use subject::{File, Subject};
 
 use crate::{Reason, ReasonCode, RepoPath, Side, codes};
@@ -44,6 +49,17 @@ pub trait Rule: Send + Sync {
         false
     }
 
+    /// Decides again on the `facts` that it has asked for in `outcome`.
+    #[doc(hidden)]
+    fn check_releases(
+        &self,
+        _subject: &Subject,
+        _facts: &BTreeMap<Query, Facts>,
+        _now: Timestamp,
+        _outcome: &mut Outcome,
+    ) {
+    }
+
     /// The codes of the reasons that it can give. SARIF describes a reason only by one of these.
     fn codes(&self) -> &'static [ReasonCode] {
         &[]
@@ -56,6 +72,8 @@ pub struct Outcome {
     pub(crate) reasons: Vec<Reason>,
     pub(crate) notes: Vec<Note>,
     pub(crate) holds_secret: bool,
+    #[doc(hidden)]
+    pub dependencies: Dependencies,
 }
 
 impl Outcome {
@@ -67,6 +85,12 @@ impl Outcome {
             reason.code.insert_str(0, "own_");
         }
         self.reasons.push(reason);
+    }
+
+    /// Takes back the reasons that only stood in for a look-up.
+    #[doc(hidden)]
+    pub fn withdraw(&mut self, code: &ReasonCode) {
+        self.reasons.retain(|reason| !reason.is(code));
     }
 
     /// Tells the review model what to check in the file at `path`.

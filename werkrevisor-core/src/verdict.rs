@@ -2,6 +2,7 @@
 
 pub(crate) mod check_report;
 pub(crate) mod codes;
+mod dependency;
 mod finding;
 mod lift;
 mod reason;
@@ -10,6 +11,7 @@ mod review;
 
 use std::fmt;
 
+pub use dependency::{DependencyChange, Lookups};
 pub use finding::{Claim, Finding, FindingSource, Judgment, Severity};
 pub(crate) use lift::Lifts;
 pub use reason::{Reason, ReasonCode};

@@ -226,7 +226,7 @@ fn api(access: &ForgeAccess) -> Result<Api, ForgeError> {
 }
 
 /// Where the API of the forge at `url` usually is.
-fn api_of(url: &str) -> String {
+pub fn api_of(url: &str) -> String {
     match url.strip_prefix("https://").map(str::to_ascii_lowercase) {
         Some(host) if host == "github.com" || host.ends_with(".ghe.com") => {
             format!("https://api.{host}")

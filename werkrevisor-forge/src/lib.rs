@@ -25,6 +25,7 @@ pub use ci::Job;
 pub use connect::{Connection, repositories};
 pub use doctor::doctor;
 pub use git::{Commit, Comparison, GitError, Replayer, Repository};
+pub use github::api_of as github_api_of;
 pub use mirror::prune_mirrors;
 pub use store::{FileStore, SignedStore};
 pub use webhook::{About, Event, WebhookError, read_delivery};

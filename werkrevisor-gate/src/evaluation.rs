@@ -209,7 +209,9 @@ fn not_on_its_own(
     };
     if pull_request.author == pull_request.bot {
         Some(Manual::OwnPullRequest)
-    } else if result.review.model_review != ModelReview::Complete {
+    } else if result.review.model_review != ModelReview::Complete
+        && !result.review.lookups.as_ref().is_some_and(|it| it.covers_the_change)
+    {
         Some(Manual::NoModelReviewed)
     } else {
         let was_idle = facts.host.idle_head.as_ref() == Some(&pull_request.head);

@@ -3,6 +3,7 @@
 mod checks;
 mod host;
 mod merging;
+mod updates;
 mod world;
 
 use jiff::SignedDuration;
@@ -240,6 +241,7 @@ impl Witness {
         let PullRequest { head, base_branch, .. } = &inner.pull_request;
         let is_green = inner.reviewed_heads.contains(&(head.clone(), base_branch.clone()))
             && match inner.patch {
+                Patch::Update => false,
                 Patch::Green => true,
                 Patch::OtherGreen => !inner.switches.strict,
                 Patch::Flawed | Patch::Risky => self.released.contains(&inner.patch),

@@ -51,6 +51,7 @@ pub(crate) fn wake(
                 .result
                 .and_then(|it| it.retry_at())
                 .map(Wake::Review)
+                .or_else(|| evaluation.result?.next_lookup().map(Wake::At))
                 .or_else(refusal_ends)
                 .or_else(|| evaluation.result?.next_budget().map(Wake::Budget));
         }

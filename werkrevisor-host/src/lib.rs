@@ -41,6 +41,7 @@ mod doctor;
 mod error;
 mod folders;
 mod host;
+mod indexes;
 mod pull_requests;
 mod repository_config;
 mod usage;

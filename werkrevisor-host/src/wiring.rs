@@ -8,6 +8,7 @@ use werkrevisor_core::internal::config::Mode;
 use werkrevisor_llm::{Cache, DiskCache, SetupError};
 
 use crate::folders::is_inside;
+use crate::indexes::Indexes;
 use crate::{Host, environment};
 
 /// Where answers are kept on disk, or why they are not.
@@ -35,7 +36,11 @@ impl Host {
 
     /// The same without the sandbox.
     pub fn rules_and_models(&self, cache: Option<Arc<dyn Cache>>) -> Result<Reviewer, SetupError> {
-        werkrevisor_llm::equip(self.rules(), &environment, cache)
+        let mut reviewer = self.rules();
+        if self.config().dependencies.lookups {
+            reviewer = reviewer.with_index(Arc::new(Indexes::new(self.layers(), cache.clone())));
+        }
+        werkrevisor_llm::equip(reviewer, &environment, cache)
     }
 
     /// The cache of `[cache] dir`, unless it is off or lies in the `checkout` under review.
@@ -53,7 +58,10 @@ impl Host {
     }
 
     pub(crate) fn cache_place(&self, checkout: Option<&Path>) -> CachePlace {
-        if !self.config().cache.enabled || self.config().engine.mode == Mode::Rules {
+        let config = self.config();
+        if !config.cache.enabled
+            || (config.engine.mode == Mode::Rules && !config.dependencies.lookups)
+        {
             return CachePlace::Unwanted;
         }
         match self.cache_dir() {

@@ -1,3 +1,4 @@
+use werkrevisor_core::config::Config;
 use werkrevisor_core::{Kind, Outcome, ReasonCode, Rule, Subject, Verdict};
 
 const CODE: ReasonCode =
@@ -10,23 +11,27 @@ const CODE: ReasonCode =
          where `other` counts as `mixed`.\n\
          So a stray file never makes a dependency change approvable.\n\
          By default, build and dependency changes need a human, because they bring in code that \
-         the diff does not show.",
+         the diff does not show.\n\
+         A file whose every edit `[dependencies] allow` names counts as `mixed`.",
         );
+
+pub(crate) fn needs_a_human(kind: Kind, config: &Config) -> bool {
+    let counts_as = if kind == Kind::Other { Kind::Mixed } else { kind };
+    !config.change_kinds.auto_approvable.iter().any(|it| [kind, counts_as].contains(it))
+}
 
 pub(crate) struct ChangeKind;
 
 impl Rule for ChangeKind {
     fn check(&self, subject: &Subject, outcome: &mut Outcome) {
-        let approvable = &subject.config().change_kinds.auto_approvable;
-        let needs_a_human = |kind: &Kind| {
-            let counts_as = if *kind == Kind::Other { &Kind::Mixed } else { kind };
-            !approvable.contains(kind) && !approvable.contains(counts_as)
-        };
+        let needs_a_human = |kind: &Kind| needs_a_human(*kind, subject.config());
+        let allowed = &outcome.dependencies.allowed;
         let mut reasons = Vec::from_iter(subject.files().filter_map(|file| {
-            let kind = file.kinds().find(needs_a_human)?;
+            let is_excused = allowed.contains(&file.path) && !needs_a_human(&Kind::Mixed);
+            let kind = file.kinds().find(needs_a_human).filter(|_| !is_excused)?;
             Some(CODE.reason(format!("a change of kind {kind} needs a human")).at(&file.path))
         }));
-        if reasons.is_empty() {
+        if reasons.is_empty() && (allowed.is_empty() || needs_a_human(&Kind::Mixed)) {
             let kind = subject.kind().filter(needs_a_human);
             reasons.extend(
                 kind.map(|kind| CODE.reason(format!("a change of kind {kind} needs a human"))),

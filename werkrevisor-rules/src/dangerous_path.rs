@@ -12,6 +12,7 @@ const CODE: ReasonCode = ReasonCode::new(
      Built in are CI, deployment, code owners, git attributes, modules and hooks, instructions for \
      coding agents, and the settings of linters, coverage and test runners.\n\
      `[paths] dangerous` adds paths, and `!pattern` takes a built-in one back.\n\
+     A workflow whose every edit `[dependencies] allow` names passes, unless that list has it.\n\
      Both names of a renamed file count.",
 );
 
@@ -89,6 +90,10 @@ impl Rule for DangerousPath {
     fn check(&self, subject: &Subject, outcome: &mut Outcome) {
         let configured = &subject.config().paths.dangerous;
         for file in subject.files() {
+            if outcome.dependencies.allowed.contains(&file.path) && !configured.contains(&file.path)
+            {
+                continue;
+            }
             let message = file.names().find_map(|name| {
                 let danger = danger_of(name, configured)?;
                 Some(if *name == file.path {
@@ -106,7 +111,7 @@ impl Rule for DangerousPath {
     }
 }
 
-fn danger_of(path: &RepoPath, configured: &PathList) -> Option<String> {
+pub(crate) fn danger_of(path: &RepoPath, configured: &PathList) -> Option<String> {
     match configured.decide(path) {
         Some(listed) => listed.then(|| "is listed in [paths] dangerous".to_owned()),
         None => {

@@ -1,3 +1,5 @@
 //! The targets of `fuzz/run`. They are no part of the API.
 
 pub mod diff;
+
+pub use crate::dependencies::fuzzing as edits;

@@ -58,6 +58,7 @@ mod checks;
 mod conflict_marker;
 mod dangerous_path;
 mod db_schema;
+mod dependencies;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod hidden_unicode;
@@ -82,12 +83,12 @@ pub use secret_scan::SecretRedactor;
 pub use werkrevisor_core::config::{ConfigError, HostConfig};
 use werkrevisor_core::internal::text;
 pub use werkrevisor_core::{
-    self, BinaryFormat, Call, Change, Claim, CommitChange, CommitId, Content, DiffError, DiffOnly,
-    Execution, File, FileChange, FileMode, FileStatus, Finding, FindingSource, History, HistoryGap,
-    Hunk, InputLimit, Judgment, Kind, Line, LineEnding, LineKind, MAX_FILE_BYTES, ModelReview,
-    Outcome, PathList, Purpose, ReadError, Reason, ReasonCode, Recommendation, Redactor, RepoPath,
-    Review, ReviewedFile, Reviewer, Rule, Screening, Seen, Severity, Side, Snapshot, Source,
-    Subject, TreeFile, Usage, Usd, Verdict, config, render,
+    self, BinaryFormat, Call, Change, Claim, CommitChange, CommitId, Content, DependencyChange,
+    DiffError, DiffOnly, Execution, File, FileChange, FileMode, FileStatus, Finding, FindingSource,
+    History, HistoryGap, Hunk, InputLimit, Judgment, Kind, Line, LineEnding, LineKind,
+    MAX_FILE_BYTES, ModelReview, Outcome, PathList, Purpose, ReadError, Reason, ReasonCode,
+    Recommendation, Redactor, RepoPath, Review, ReviewedFile, Reviewer, Rule, Screening, Seen,
+    Severity, Side, Snapshot, Source, Subject, TreeFile, Usage, Usd, Verdict, config, render,
 };
 
 /// Runs the Rust blocks of the manual's page. The file is a link, which packaging resolves.
@@ -118,6 +119,8 @@ fn all() -> Vec<Box<dyn Rule>> {
         Box::new(pr_documents::PrDocuments),
         Box::new(hidden_unicode::HiddenUnicode),
         Box::new(secret::Secrets),
+        // The next one and that of the kinds go by what it allows.
+        Box::new(dependencies::Dependencies),
         Box::new(dangerous_path::DangerousPath),
         Box::new(db_schema::DbSchema),
         Box::new(unreviewable_change::UnreviewableChange),

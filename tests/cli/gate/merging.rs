@@ -3,6 +3,7 @@
 use super::play::{GATE, Play, edited_app};
 use super::stage::Stage;
 use super::stage::User::{Author, Human, Stranger};
+use crate::support::index::{Flaw, Index};
 use crate::support::{Run, answer, finding, numbered_lines};
 
 /// A gate that requires the check `ci`. `more` goes on in `[gate]`.
@@ -281,4 +282,22 @@ pub(crate) fn the_doctor_warns_of_merging_without_a_line_and_of_a_brake_that_see
     play.configure("up_to_date = true");
     ci_on_main(&play, "ci", "success");
     assert_eq!(warnings(), [false; 2]);
+}
+
+pub(crate) fn a_lock_file_alone_is_merged_once_its_update_is_verified<S: Stage>() {
+    let (play, index) = (Play::<S>::new(), Index::start(Flaw::Young));
+    play.configure(&index.config());
+    let lock = |version| {
+        format!(
+            "package = [{{ name = 'left', version = '{version}', source = 'sparse+https://index.crates.io/' }}]\n"
+        )
+    };
+    play.forge.push_to("main", &[("Cargo.lock", &lock("1.2.0"))]);
+    let number = play.forge.open(Author, "main", &[("Cargo.lock", &lock("1.3.0"))]);
+    play.assert_waits(number, "pending");
+    assert!(play.comment(number).contains("| left | 1.2.0 | 1.3.0 | 2 days |"));
+    index.set(Flaw::None);
+    play.forge.comment(Human, number, "/werkrevisor review");
+    play.assert_merges(number);
+    assert!(play.model.requests().is_empty());
 }

@@ -7,6 +7,7 @@ mod chat;
 pub mod gate;
 #[cfg(feature = "harness")]
 pub mod harness;
+pub mod index;
 mod jev;
 mod project;
 mod run;

@@ -55,6 +55,14 @@ pub(crate) fn dry_run(run: &DryRun, medium: Medium) -> String {
         paths.map(|(path, commits)| vec![Code(path.to_string()), Figure(commits.to_string())]);
     page.table(&["Paths that cause the most YELLOW", "commits"], paths);
 
+    let gains = run.would_pass.iter().map(|gain| {
+        let words = Vec::from_iter(gain.allow.iter().map(|it| it.as_str())).join(", ");
+        let setting =
+            if words.is_empty() { "lookups = true".into() } else { format!("allow {words}") };
+        vec![Code(setting), Figure(gain.commits.to_string())]
+    });
+    page.table(&["More would pass with [dependencies], if their look-ups do", "commits"], gains);
+
     let blocked = run.blocked.iter().map(|(commit, reason)| {
         let place = Text(reason_place(reason).unwrap_or_default());
         commit_row(commit, [Colour(reason.verdict), Code(reason.code.clone()), place])

@@ -1,5 +1,6 @@
 //! What the rules would have said about merged history.
 
+pub(super) mod allowances;
 mod reverts;
 
 use std::cmp::Reverse;
@@ -7,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use reverts::Footprint;
 use serde::Serialize;
+use werkrevisor_core::config::Allow;
 use werkrevisor_core::{CommitId, Reason, RepoPath, Review, Verdict};
 
 /// How many commits have each colour. Every colour is present.
@@ -19,6 +21,8 @@ pub(crate) struct Replayed {
     /// What tells whether it reverts another commit.
     pub(crate) footprint: Footprint,
     pub(crate) review: Review,
+    /// The words of `[dependencies] allow` with which it would pass.
+    pub(crate) passes_with: Option<BTreeSet<Allow>>,
     /// Its review under the config to compare with.
     pub(crate) compared: Option<Review>,
 }
@@ -56,6 +60,8 @@ pub(crate) struct DryRun {
     pub(crate) blocked: Vec<(Titled, Reason)>,
     /// The GREEN commits that a later one reverted.
     pub(crate) reverted: Vec<Reverted>,
+    /// What each setting of `[dependencies] allow` would gain.
+    pub(crate) would_pass: Vec<allowances::Gain>,
     /// The same history under a second config.
     pub(crate) compare: Option<Compared>,
 }
@@ -104,6 +110,7 @@ impl DryRun {
                 .iter()
                 .filter_map(|it| Some((it.commit.clone(), worst(it)?)))
                 .collect(),
+            would_pass: allowances::gains(replayed.iter().filter_map(|it| it.passes_with.as_ref())),
             reverted: reverts::of_green_commits(&replayed),
             compare: (!compared.is_empty()).then(|| Compared {
                 counts: counts(compared.iter().map(|(_, other)| *other)),

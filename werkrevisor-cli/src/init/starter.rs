@@ -59,6 +59,18 @@ dangerous = [{dangerous}]
 # The model is not shown these.
 # generated = [{generated}]
 
+[dependencies]
+# Edits of manifests, lock files and workflows that need no human. `werkrevisor dry-run` says what
+# each would pass. The last two also need `lookups = true` in the host config.
+allow = [
+    \"metadata\",
+    # \"own_version\",    # a new version may start a release
+    # \"updates\",
+    # \"actions\",
+]
+# min_age_days = 7
+# trusted_action_owners = [\"actions\", \"github\"]
+
 [review]
 # extra_instructions = \"Amounts are in cents; a float for money is a defect.\"
 "

@@ -298,6 +298,7 @@ fn in_plain_words(error: &toml::de::Error) -> String {
         ("unknown variant", "found"),
         ("expected a nonzero u32", "expected a whole number above 0"),
         ("expected u32", "expected a whole number, 0 or more and below 2^32"),
+        ("expected u16", "expected a whole number from 0 to 65535"),
         ("expected u8", "expected a whole number from 0 to 255"),
         ("expected f64", "expected a number"),
         ("expected a sequence", "expected a list in square brackets"),

@@ -205,7 +205,7 @@ impl HostConfig {
 
     /// The config of a repository with this file.
     ///
-    /// The host wins, except that the lower size limit holds, and that `dangerous`, `db_schema`
+    /// The host wins, except that the stricter size limit and age hold, and that `dangerous`, `db_schema`
     /// and `extra_instructions` add up.
     pub(crate) fn over(&self, repository: &RepositoryConfig) -> Result<Config, ConfigError> {
         let host = &self.general.layer;
@@ -216,7 +216,11 @@ impl HostConfig {
             let key = Key::dotted(key);
             host.entries.contains_key(&key) && repository.layer.entries.contains_key(&key)
         };
-        let Config { size, paths, review, .. } = &mut config;
+        let Config { size, paths, review, dependencies, .. } = &mut config;
+        if both_set("dependencies.min_age_days") {
+            dependencies.min_age_days =
+                dependencies.min_age_days.max(own.dependencies.min_age_days);
+        }
         if both_set("size.max_changed_lines") {
             size.max_changed_lines = size.max_changed_lines.min(own.size.max_changed_lines);
         }

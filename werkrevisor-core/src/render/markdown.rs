@@ -45,6 +45,18 @@ pub fn markdown_details(review: &Review, max_chars: usize) -> String {
         let heading = if has_findings { "Also look at" } else { "Where to look" };
         blocks.extend([format!("### {heading}"), reason_list(&reasons)]);
     }
+    let packages = outline::packages(review);
+    if !packages.is_empty() {
+        // A bar ends a cell also within code.
+        let cell = |text: String| inert_markdown(&text.replace('`', "'"));
+        let rows =
+            packages.into_iter().map(|cells| format!("| {} |\n", cells.map(cell).join(" | ")));
+        let head = outline::PACKAGE_COLUMNS.join(" | ");
+        blocks.push(format!(
+            "| {head} |\n|---|---|---|--:|---|\n{}",
+            String::from_iter(rows).trim_end()
+        ));
+    }
     let ran = outline::what_ran(review);
     if !ran.is_empty() {
         let items: Vec<_> = ran.iter().map(|line| format!("- {}", inert_markdown(line))).collect();

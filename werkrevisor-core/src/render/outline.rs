@@ -10,6 +10,7 @@ use crate::{
 
 /// Further reasons with the same code are only counted.
 const MAX_REASONS_PER_CODE: usize = 8;
+const MAX_PACKAGES: usize = 15;
 const MAX_TOOL_USES: usize = 30;
 const MAX_INFO_CHARS: usize = 400;
 
@@ -111,6 +112,21 @@ pub fn what_ran(review: &Review) -> Vec<String> {
         shorten(&format!("{who}{}{colon}{evidence}", info.title), MAX_INFO_CHARS).into_owned()
     });
     lines.collect()
+}
+
+/// The headings of [`packages`].
+pub const PACKAGE_COLUMNS: [&str; 5] = ["Package", "From", "To", "Age", "In the way"];
+
+/// The cells of untrusted text for the first changed packages.
+pub fn packages(review: &Review) -> Vec<[String; 5]> {
+    let rows = review.dependencies.iter().take(MAX_PACKAGES).map(|it| {
+        let age = it.age_days.map(|days| count(days as usize, "day"));
+        [Some(it.package.clone()), it.from.clone(), it.to.clone(), age, it.obstacle.clone()]
+            .map(Option::unwrap_or_default)
+    });
+    let more = (review.dependencies.len() > MAX_PACKAGES)
+        .then(|| ["and more", "", "", "", ""].map(String::from));
+    rows.chain(more).collect()
 }
 
 /// One line of untrusted text for each of the first things that a model looked up.

@@ -80,6 +80,16 @@ pub fn terminal(review: &Review, palette: Palette) -> String {
     let findings = findings.into_iter().flat_map(|finding| finding_lines(finding, palette));
     section("Findings", findings.chain(more.map(|note| format!("  {note}"))).collect());
     section("Reasons", reasons(false));
+    let packages =
+        outline::packages(review).into_iter().map(|[package, from, to, age, obstacle]| {
+            let arrow = if from.is_empty() && to.is_empty() { "" } else { "->" };
+            let age = if age.is_empty() { age } else { format!("({age})") };
+            let cells = [&*package, &from, arrow, &to, &age, &obstacle]
+                .into_iter()
+                .filter(|it| !it.is_empty());
+            format!("  - {}", printable(&Vec::from_iter(cells).join(" ")))
+        });
+    section("Packages", packages.collect());
     let ran = outline::what_ran(review).into_iter().flat_map(|info| {
         let lines = wrap(&info).into_iter().enumerate();
         lines.map(|(index, line)| format!("{}{line}", if index == 0 { "  - " } else { "    " }))

@@ -1,16 +1,21 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use super::coverage;
+use crate::config::Allow;
 use crate::model::Masked;
 use crate::source::{Files, redact_in_place};
+use crate::text::shorten;
 use crate::verdict::Lifts;
 use crate::{
-    Earlier, Execution, File, Ledger, Meter, ModelReport, ModelReview, Outcome, Reason, Redactor,
-    RepoPath, Review, ReviewRequest, ReviewedFile, Subject, Usage, Verdict,
+    DependencyChange, Earlier, Execution, File, Ledger, Meter, ModelReport, ModelReview, Outcome,
+    Reason, Redactor, RepoPath, Review, ReviewRequest, ReviewedFile, Subject, Usage, Verdict,
 };
+
+const MAX_ROWS: usize = 100;
+const MAX_CELL_CHARS: usize = 200;
 
 /// A change after the rules and before the checks and the model.
 pub struct Screening {
@@ -67,6 +72,45 @@ impl Screening {
     #[doc(hidden)]
     pub fn reasons_mut(&mut self) -> &mut Vec<Reason> {
         &mut self.outcome.reasons
+    }
+
+    pub(super) fn parts_mut(&mut self) -> (&Subject, &mut Outcome) {
+        (&self.subject, &mut self.outcome)
+    }
+
+    /// The files that only lack these words in `[dependencies] allow`.
+    #[doc(hidden)]
+    pub fn lacking_allowances(&self) -> &BTreeMap<RepoPath, BTreeSet<Allow>> {
+        &self.outcome.dependencies.lacking
+    }
+
+    /// One row for each release, however many files name it. A range makes way for its release.
+    fn dependency_rows(&self) -> Vec<DependencyChange> {
+        let mut updates = Vec::from_iter(&self.outcome.dependencies.updates);
+        let looked_up: HashSet<_> =
+            updates.iter().filter(|it| it.query.is_some()).map(|it| &it.row.package).collect();
+        updates.retain(|it| {
+            it.query.is_some() || it.row.obstacle.is_some() || !looked_up.contains(&it.row.package)
+        });
+        updates.sort_by_key(|it| (it.row.obstacle.is_none(), it.query.is_none()));
+        let mut known = HashSet::new();
+        let rows = updates
+            .into_iter()
+            .map(|it| &it.row)
+            .filter(|row| known.insert((&row.package, &row.to)));
+        let safe = |text: &mut String| {
+            *text = shorten(&self.files.redactor.redact(text), MAX_CELL_CHARS).into_owned()
+        };
+        let rows = rows.take(MAX_ROWS).cloned().map(|mut row| {
+            [&mut row.from, &mut row.to, &mut row.obstacle]
+                .into_iter()
+                .flatten()
+                .chain([&mut row.package])
+                .for_each(safe);
+            redact_path(&mut row.path, &*self.files.redactor);
+            row
+        });
+        rows.collect()
     }
 
     /// A key is that of the reason as it was shown, without secrets.
@@ -139,6 +183,8 @@ impl Screening {
             files: files.collect(),
             reasons: self.outcome.reasons.clone(),
             findings: Vec::new(),
+            dependencies: self.dependency_rows(),
+            lookups: self.outcome.dependencies.lookups.clone(),
             earlier: Vec::new(),
             looked_up: Vec::new(),
             checks: Vec::new(),

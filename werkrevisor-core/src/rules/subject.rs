@@ -18,6 +18,15 @@ pub struct Subject {
     config: Config,
     base_config: Result<RepositoryConfig, ConfigError>,
     facts: Vec<Facts>,
+    repository: Repository,
+}
+
+struct Repository(Arc<dyn Source>);
+
+impl std::fmt::Debug for Repository {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("..")
+    }
 }
 
 #[derive(Debug)]
@@ -30,8 +39,8 @@ struct Facts {
 
 impl Subject {
     /// Reads the repository's config at the tip of the base branch, and sorts the files by it.
-    pub(crate) fn new(change: Change, host: &HostConfig, source: &dyn Source) -> Self {
-        let (config, base_config) = match governing_config(host, source) {
+    pub(crate) fn new(change: Change, host: &HostConfig, source: &Arc<dyn Source>) -> Self {
+        let (config, base_config) = match governing_config(host, &**source) {
             Ok((config, file)) => (config, Ok(file)),
             Err(error) => (host.config().clone(), Err(error)),
         };
@@ -42,7 +51,7 @@ impl Subject {
             texts: [None, None],
         });
         let facts = facts.collect();
-        Self { change, config, base_config, facts }
+        Self { change, config, base_config, facts, repository: Repository(source.clone()) }
     }
 
     /// Loads the whole text on `side` of each file that is `needed`, in one batch.
@@ -88,6 +97,12 @@ impl Subject {
     #[doc(hidden)]
     pub fn base_config(&self) -> Result<&[StrayKey], &ConfigError> {
         self.base_config.as_ref().map(RepositoryConfig::stray_keys)
+    }
+
+    /// A file at the head that a changed one refers to.
+    #[doc(hidden)]
+    pub fn read(&self, path: &RepoPath) -> Result<String, ReadError> {
+        self.repository.0.read_one(Snapshot::Head, path, crate::MAX_FILE_BYTES)
     }
 
     /// The changed files.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{DependencyChange, Lookups};
 use crate::verdict::check_report::CheckReport;
 use crate::{
     CommitId, FileStatus, Finding, Kind, Reason, Recheck, RepoPath, ToolUse, Usage, Verdict,
@@ -46,6 +47,13 @@ pub struct Review {
     pub reasons: Vec<Reason>,
     /// All findings, from high to low severity.
     pub findings: Vec<Finding>,
+    /// The first 100 changed packages, those with an obstacle first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dependencies: Vec<DependencyChange>,
+    /// What came of looking them up.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lookups: Option<Lookups>,
     /// What the model says of earlier findings: one answer from each call that was asked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier: Vec<Recheck>,
@@ -83,6 +91,8 @@ impl Review {
             files: Vec::new(),
             reasons: vec![reason],
             findings: Vec::new(),
+            dependencies: Vec::new(),
+            lookups: None,
             earlier: Vec::new(),
             looked_up: Vec::new(),
             checks: Vec::new(),

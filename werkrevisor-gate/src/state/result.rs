@@ -54,6 +54,9 @@ pub(crate) struct ReviewResult {
     at: Timestamp,
     #[serde(default)]
     failures: u32,
+    /// When its look-ups were last made again, to the same end.
+    #[serde(default)]
+    pub(crate) looked_up_at: Option<Timestamp>,
     /// The findings, reasons and footer as Markdown, from before the review's lists were cut.
     pub(crate) details: String,
     /// The keys of all that a human who approves accepts.
@@ -168,6 +171,7 @@ impl ReviewResult {
             is_rescue,
             at,
             failures,
+            looked_up_at: None,
             details,
             concerns,
             blocking,
@@ -194,6 +198,7 @@ impl ReviewResult {
         self.review.reasons.truncate(10);
         self.review.findings.clear();
         self.review.earlier.clear();
+        self.review.dependencies.clear();
         self.review.looked_up.clear();
         self.inline.truncate(2);
     }
@@ -217,6 +222,19 @@ impl ReviewResult {
         let pause = (FIRST_PAUSE * 3_i32.pow(self.failures.min(8))).min(LONGEST_PAUSE);
         (self.is_worth_a_retry() && !self.lacks_budget() && !is_costly)
             .then(|| later(self.at, pause))
+    }
+
+    /// When its look-ups may come out otherwise. A failed one waits as long as it has been failing.
+    pub(crate) fn next_lookup(&self) -> Option<Timestamp> {
+        let lookups = self.review.lookups.as_ref()?;
+        let last = self.looked_up_at.unwrap_or(self.at);
+        let pause = last.duration_since(self.at).clamp(SignedDuration::from_mins(1), DAY);
+        lookups
+            .has_failed
+            .then(|| later(last, pause))
+            .into_iter()
+            .chain(lookups.too_young_until)
+            .min()
     }
 
     /// When a new day's budget begins, if it was stopped by a budget.

@@ -44,6 +44,8 @@ pub(crate) enum Patch {
     Doubted,
     /// The model has a security concern the first time only.
     Risky,
+    /// A lock file alone, with one update.
+    Update,
 }
 
 /// What the host may change in its config at any time.
@@ -116,6 +118,11 @@ pub(crate) struct Inner {
     /// The merged pull request from the base branch, and whether that branch is protected.
     pub(crate) parent: Option<Parent>,
     pub(crate) is_protected: bool,
+    /// When the update is old enough, whether it is yanked, and how often the index was asked.
+    pub(crate) too_young_until: Timestamp,
+    pub(crate) is_yanked: bool,
+    pub(crate) index_is_down: bool,
+    pub(crate) lookups: usize,
     last_id: u64,
 }
 
@@ -266,6 +273,8 @@ impl World {
         let host = HostConfig::parse("", &config).unwrap();
         let mut reviewer = Reviewer::new(host, vec![Box::new(ByName)], Arc::new(KeepAll))
             .with_model(Arc::new(self.clone()))
+            .with_rule(super::updates::Updates(self.clone()))
+            .with_index(Arc::new(super::updates::Updates(self.clone())))
             .with_check_rules([Box::new(self.clone()) as _]);
         if let Some(reports) = self.get().reports.clone() {
             reviewer = reviewer.with_checks(Arc::new(ScriptedChecks::new(reports)));
@@ -342,7 +351,7 @@ impl Mirror for World {
         if self.get().git_is_down {
             return Err(ForgeError::Unavailable("git is down".into()));
         }
-        let name = format!("{:?}", self.get().patch);
+        let name = format!("{:?}", self.get().patch).replace("Update", "Cargo.lock");
         let (mut change, source) =
             ChangeBuilder::new().added(&name, &format!("{name} code\n")).build();
         change.head = Some(pull_request.head.clone());

@@ -1,8 +1,6 @@
 //! Each new dependency is installed alone, and loaded once.
 
 mod changes;
-mod entry;
-mod formats;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod install;
@@ -10,7 +8,6 @@ mod install;
 mod samples;
 #[cfg(test)]
 mod tests;
-mod versions;
 mod workspaces;
 
 use std::sync::OnceLock;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use jiff::SignedDuration;
 use werkrevisor_core::internal::codes;
 use werkrevisor_core::{Call, Ledger, LedgerError, Reason, Review, Screening, Spent, Usd, Verdict};
 
@@ -11,10 +12,11 @@ use crate::facts::{Base, Fetched};
 use crate::forge::{Action, Compared, Context, PullRequest, StatusState};
 use crate::freshness::{self, Stale};
 use crate::run::Trigger;
-use crate::state::{Reviewed, Revision, config_digest};
+use crate::state::{Reviewed, Revision, config_digest, later};
 
 /// The reasons that a revert gets for the tests and lines that it takes back.
 const TAKING_BACK: [&str; 3] = ["test_weakened", "size_lines", "size_files"];
+const LOOKUPS_HOLD_FOR: SignedDuration = SignedDuration::from_hours(1);
 /// How many of its updates the bot can tell from other pushes.
 const MAX_OWN_HEADS: usize = 100;
 
@@ -42,8 +44,9 @@ impl Driver<'_> {
                 screening.lift(&lift.reasons, lift.by.as_str());
             }
         }
-        let kept = self.keepable_answers(&fetched).cloned();
-        if !self.is_due(kept.is_some()) {
+        let has_news = self.look_up_again(&mut screening).await;
+        let kept = self.keepable_answers(&fetched, has_news).cloned();
+        if !self.is_due(kept.is_some() || has_news) {
             let shown = self.evaluate().review.cloned();
             self.run.review = Some(shown.unwrap_or_else(|| unreviewed(screening)));
             return Ok(());
@@ -57,6 +60,10 @@ impl Driver<'_> {
         }
         let Fetched { revision, config, is_rescue } = fetched;
         let restricted = self.state.is_restricted(&self.facts, &revision, self.policy);
+        if !restricted {
+            let earlier = self.state.result.as_ref().and_then(|it| it.review.lookups.as_ref());
+            self.gate.reviewer.look_up(&mut screening, earlier).await;
+        }
         let request = screening.request();
         let (subject, source) = (request.subject.clone(), request.source.clone());
         let screening =
@@ -184,8 +191,26 @@ impl Driver<'_> {
             .is_some_and(|(it, result)| it.from == result.revision.head)
     }
 
+    /// Repeats the look-ups of a fresh result where that is due, and tells whether they differ.
+    /// Every merge comes after this, so none rests on advisories that are older than an hour.
+    async fn look_up_again(&mut self, screening: &mut Screening) -> bool {
+        let (now, is_fresh) = (self.gate.now, freshness::check(&self.state, &self.facts).is_ok());
+        let Some(result) = self.state.result.as_mut().filter(|_| is_fresh) else { return false };
+        let Some(old) = &result.review.lookups else { return false };
+        if now < later(old.at, LOOKUPS_HOLD_FOR) && result.next_lookup().is_none_or(|at| now < at) {
+            return false;
+        }
+        match self.gate.reviewer.look_up(screening, Some(old)).await {
+            Some(new) if new.outcome == old.outcome => {
+                (result.review.lookups, result.looked_up_at) = (Some(new.clone()), Some(now));
+                false
+            }
+            _ => true,
+        }
+    }
+
     /// The stored review, if nothing has changed that its model was asked about.
-    fn keepable_answers(&self, now: &Fetched) -> Option<&Review> {
+    fn keepable_answers(&self, now: &Fetched, has_news: bool) -> Option<&Review> {
         let result =
             self.state.result.as_ref().filter(|it| it.is_whole && it.config == now.config)?;
         let is_same = match freshness::check(&self.state, &self.facts) {
@@ -193,7 +218,8 @@ impl Driver<'_> {
                 self.is_updated() && result.revision.base_branch == now.revision.base_branch
             }
             Err(Stale::NewBaseColour) => true,
-            _ => false,
+            Ok(_) => has_news,
+            Err(_) => false,
         };
         (is_same && !self.state.review_requested).then_some(&result.review)
     }

@@ -6,10 +6,10 @@ use werkrevisor_core::checks::{Dependency, Ecosystem};
 use werkrevisor_core::internal::text;
 use werkrevisor_core::{Kind, ReadError, RepoPath, Side, Source, Subject};
 
-use super::entry::{Entry, Origin};
-use super::formats::{Format, Role};
-use super::versions::{fits, numbers};
 use super::workspaces::{Members, folders_above, path_in};
+use werkrevisor_manifests::versions::{fits, numbers};
+use werkrevisor_manifests::{Entry, Origin};
+use werkrevisor_manifests::{Format, Role};
 
 /// Lock files outgrow what a review reads of other files.
 const MAX_BYTES: usize = 32 << 20;

@@ -5,10 +5,10 @@ use werkrevisor_core::config::Config;
 use werkrevisor_core::internal::text;
 
 use super::changes::Changed;
-use super::formats::{Format, workspace_patterns};
 use super::install::Install;
 use super::samples::SAMPLES;
-use super::versions::fits;
+use werkrevisor_manifests::versions::fits;
+use werkrevisor_manifests::{Format, workspace_patterns};
 
 /// Panics if `input`, the name of a file and on the next lines its text, breaks an invariant.
 pub fn check(input: &[u8]) {

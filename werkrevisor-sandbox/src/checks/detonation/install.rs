@@ -7,11 +7,11 @@ use werkrevisor_core::checks::{Ecosystem, Step};
 use werkrevisor_core::config::Config;
 
 use super::changes::{Changed, shown, without_credentials};
-use super::entry::{Entry, Origin};
-use super::versions::for_pip;
 use crate::gateway::may_reach;
 use crate::jail::Job;
 use crate::mounts::JOB_FILES;
+use werkrevisor_manifests::versions::for_pip;
+use werkrevisor_manifests::{Entry, Origin};
 
 pub(super) struct Install {
     pub(super) job: Job,

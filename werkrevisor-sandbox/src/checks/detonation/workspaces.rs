@@ -6,9 +6,9 @@ use werkrevisor_core::checks::Ecosystem;
 use werkrevisor_core::internal::Glob;
 use werkrevisor_core::{MAX_FILE_BYTES, RepoPath, Snapshot, Source};
 
-use super::entry::{Entry, Origin};
-use super::formats::{Workspaces, workspace_patterns};
-use super::versions::fits;
+use werkrevisor_manifests::versions::fits;
+use werkrevisor_manifests::{Entry, Origin};
+use werkrevisor_manifests::{Workspaces, workspace_patterns};
 
 /// Each member at the head, with the folder of its workspace.
 pub(super) struct Members(Vec<(String, Workspaces)>);

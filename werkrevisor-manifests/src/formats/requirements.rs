@@ -5,7 +5,7 @@ use werkrevisor_core::checks::Ecosystem;
 
 use super::outline::unquoted;
 use super::{Document, Entries, Entry, Malformed};
-use crate::checks::detonation::entry::Origin;
+use crate::entry::Origin;
 
 /// The options whose value can be an address that decides what is installed.
 const SOURCE_OPTIONS: [&str; 10] = [
@@ -21,7 +21,7 @@ const SOURCE_OPTIONS: [&str; 10] = [
     "--constraint",
 ];
 
-pub(super) fn is_file(path: &RepoPath) -> bool {
+pub(crate) fn is_file(path: &RepoPath) -> bool {
     let name = path.file_name();
     matches!(path.extension().as_str(), "txt" | "in")
         && (name.contains("requirements")
@@ -29,13 +29,23 @@ pub(super) fn is_file(path: &RepoPath) -> bool {
             || path.folder().rsplit('/').next() == Some("requirements"))
 }
 
-pub(super) fn file(document: &Document<'_>) -> Entries {
+pub(crate) fn file(document: &Document<'_>) -> Entries {
+    let mut entries = Vec::new();
+    for (first, words) in statements(document.text) {
+        entries
+            .extend(statement(&Vec::from_iter(words.split_whitespace()), document.line_of(first))?);
+    }
+    Ok(entries)
+}
+
+/// Each first line, and the words of it and of those that it continues on, without the comment.
+pub(crate) fn statements(text: &str) -> impl Iterator<Item = (&str, String)> {
     // pip ends a line wherever Python does.
     let ends = ['\r', '\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}'];
-    let mut lines = document.text.lines().flat_map(|line| line.split(ends));
+    let mut lines = text.lines().flat_map(move |line| line.split(ends));
     let is_comment = |line: &str| line.trim_start().starts_with('#');
-    let mut entries = Vec::new();
-    while let Some(first) = lines.next() {
+    std::iter::from_fn(move || {
+        let first = lines.next()?;
         let mut whole = first.to_owned();
         while whole.ends_with('\\') && !is_comment(first) {
             whole.pop();
@@ -43,9 +53,8 @@ pub(super) fn file(document: &Document<'_>) -> Entries {
             whole.push_str(if is_comment(next) { " " } else { next });
         }
         let words = whole.split_whitespace().take_while(|word| !word.starts_with('#'));
-        entries.extend(statement(&words.collect::<Vec<_>>(), document.line_of(first))?);
-    }
-    Ok(entries)
+        Some((first, Vec::from_iter(words).join(" ")))
+    })
 }
 
 fn statement(words: &[&str], line: Option<u32>) -> Entries {
@@ -91,14 +100,14 @@ fn is_local_archive(text: &str) -> bool {
 }
 
 /// Another index can change what every name stands for, so it counts as a dependency itself.
-pub(super) fn index(name: &str, address: &str, line: Option<u32>) -> Option<Entry> {
+pub(crate) fn index(name: &str, address: &str, line: Option<u32>) -> Option<Entry> {
     let origin = Origin::registry(Ecosystem::Pip, address);
     let is_other = origin != Origin::Index && address.contains("://");
     is_other.then(|| Entry { is_index: true, ..Entry::new(name, "", line).at(origin) })
 }
 
 /// What `text` asks for, unless that lies in the repository.
-pub(super) fn requirement(text: &str, line: Option<u32>) -> Result<Option<Entry>, Malformed> {
+pub(crate) fn requirement(text: &str, line: Option<u32>) -> Result<Option<Entry>, Malformed> {
     // An address can hold a semicolon.
     let halves = match text.contains("://") {
         true => text.split_once(" ;").or_else(|| text.split_once("; ")),
@@ -140,13 +149,13 @@ fn located(name: &str, url: &str, line: Option<u32>) -> Option<Entry> {
 }
 
 /// The one spelling that an index knows a name by (PEP 503).
-pub(super) fn normalized(name: &str) -> String {
+pub(crate) fn normalized(name: &str) -> String {
     let words: Vec<&str> = name.split(['-', '_', '.']).filter(|word| !word.is_empty()).collect();
     words.join("-").to_ascii_lowercase()
 }
 
 /// pip's notation for a commit and a folder in a repository.
-pub(super) fn repository(url: &str, rev: Option<&str>, folder: Option<&str>) -> Origin {
+pub(crate) fn repository(url: &str, rev: Option<&str>, folder: Option<&str>) -> Origin {
     let rev = rev.map(|rev| format!("@{rev}")).unwrap_or_default();
     let folder = folder.map(|folder| format!("#subdirectory={folder}")).unwrap_or_default();
     Origin::Url(format!("git+{}{rev}{folder}", url.trim_start_matches("git+")))

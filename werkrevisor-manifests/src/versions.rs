@@ -3,7 +3,7 @@
 use werkrevisor_core::checks::Ecosystem;
 
 /// The leading numbers of a version: 1, 2 and 3 for `1.2.3-beta`.
-pub(super) fn numbers(version: &str) -> Vec<u64> {
+pub fn numbers(version: &str) -> Vec<u64> {
     let start = version.trim_start_matches(['=', 'v']);
     let end = start.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(start.len());
     start[..end].split('.').map_while(|number| number.parse().ok()).collect()
@@ -11,7 +11,7 @@ pub(super) fn numbers(version: &str) -> Vec<u64> {
 
 /// Whether `version` can be what `range` was resolved to. Only the first bound is looked at, which
 /// is enough to tell a stale lock file, and one of two major versions from the other.
-pub(super) fn fits(ecosystem: Ecosystem, range: &str, version: &str) -> bool {
+pub fn fits(ecosystem: Ecosystem, range: &str, version: &str) -> bool {
     let Some(start) = range.find(|c: char| c.is_ascii_digit()) else { return true };
     let (least, found) = (numbers(&range[start..]), numbers(version));
     let kept = match range[..start].trim() {
@@ -27,12 +27,12 @@ pub(super) fn fits(ecosystem: Ecosystem, range: &str, version: &str) -> bool {
 }
 
 /// How many leading numbers a compatible version shares: all up to the first that is not 0.
-fn compatible(numbers: &[u64]) -> usize {
+pub(crate) fn compatible(numbers: &[u64]) -> usize {
     numbers.iter().take_while(|&&number| number == 0).count() + 1
 }
 
 /// A range as pip takes it, also from Poetry's notation. Of several choices it is the last.
-pub(super) fn for_pip(range: &str) -> String {
+pub fn for_pip(range: &str) -> String {
     let choice = range.rsplit('|').next().unwrap_or(range);
     let bounds = choice.split(',').map(str::trim).filter(|bound| !matches!(*bound, "" | "*"));
     let bounds = bounds.map(|bound| match bound.split_at_checked(1) {

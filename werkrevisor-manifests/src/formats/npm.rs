@@ -4,7 +4,7 @@ use serde::Deserialize;
 use werkrevisor_core::checks::Ecosystem;
 
 use super::{Document, Entries, Entry, Key, Object};
-use crate::checks::detonation::entry::Origin;
+use crate::entry::Origin;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
@@ -31,7 +31,7 @@ enum Override<'a> {
     Below(Object<'a, Override<'a>>),
 }
 
-pub(super) fn manifest(document: &Document<'_>) -> Entries {
+pub(crate) fn manifest(document: &Document<'_>) -> Entries {
     let file: Manifest<'_> = serde_json::from_str(document.text)?;
     let tables = [
         &file.dependencies,
@@ -73,7 +73,7 @@ fn selected(selector: &str) -> &str {
 }
 
 /// The two halves of `name@rest` or `@scope/name@rest`.
-pub(super) fn name_and_rest(text: &str) -> (&str, &str) {
+pub(crate) fn name_and_rest(text: &str) -> (&str, &str) {
     let at = text.match_indices('@').find(|&(at, _)| at > 0);
     at.map_or((text, ""), |(at, _)| (&text[..at], &text[at + 1..]))
 }
@@ -93,7 +93,7 @@ fn is_range(text: &str) -> bool {
 }
 
 /// What `specifier` asks for under `name`, unless that lies in the repository.
-pub(super) fn specified(name: &str, specifier: &str, line: Option<u32>) -> Option<Entry> {
+pub(crate) fn specified(name: &str, specifier: &str, line: Option<u32>) -> Option<Entry> {
     // The package behind a catalog or a patch has an entry of its own in the lock file.
     if is_local(specifier) || specifier.starts_with("catalog:") || specifier.starts_with("patch:") {
         return None;
@@ -111,7 +111,7 @@ pub(super) fn specified(name: &str, specifier: &str, line: Option<u32>) -> Optio
 }
 
 /// What a lock file has resolved `name` to. The address counts, whatever name stands beside it.
-pub(super) fn resolved(name: &str, version: &str, url: &str, line: Option<u32>) -> Option<Entry> {
+pub(crate) fn resolved(name: &str, version: &str, url: &str, line: Option<u32>) -> Option<Entry> {
     if url.is_empty() {
         return specified(name, version, line);
     }
@@ -132,7 +132,7 @@ pub(super) fn resolved(name: &str, version: &str, url: &str, line: Option<u32>) 
 }
 
 /// Whether a package's lists of systems and processors leave this host out.
-pub(super) fn is_foreign<T: AsRef<str>>(os: &[T], cpu: &[T]) -> bool {
+pub(crate) fn is_foreign<T: AsRef<str>>(os: &[T], cpu: &[T]) -> bool {
     let processor = match std::env::consts::ARCH {
         "x86_64" => "x64",
         "aarch64" => "arm64",
@@ -217,7 +217,7 @@ struct Nested<'a> {
     dependencies: Object<'a, Nested<'a>>,
 }
 
-pub(super) fn lock(document: &Document<'_>) -> Entries {
+pub(crate) fn lock(document: &Document<'_>) -> Entries {
     let file: Lock<'_> = serde_json::from_str(document.text)?;
     if let Some(packages) = &file.packages {
         let entries = packages.iter().filter_map(|(Key(folder), package)| {
@@ -238,15 +238,17 @@ pub(super) fn lock(document: &Document<'_>) -> Entries {
 /// What a `package.json` says about its place in a workspace.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct Workspaces {
-    pub(crate) name: String,
-    pub(crate) version: String,
+pub struct Workspaces {
+    /// Its own name.
+    pub name: String,
+    /// Its own version.
+    pub version: String,
     workspaces: serde_json::Value,
 }
 
 impl Workspaces {
     /// The patterns for the folders of its members.
-    pub(crate) fn patterns(&self) -> Vec<String> {
+    pub fn patterns(&self) -> Vec<String> {
         let list = self.workspaces.get("packages").unwrap_or(&self.workspaces);
         Vec::deserialize(list).unwrap_or_default()
     }

@@ -7,7 +7,7 @@ use toml::{Spanned, Value};
 
 use super::requirements::{index, normalized, repository, requirement};
 use super::{Document, Entries, Entry, Table, bounded, from_toml};
-use crate::checks::detonation::entry::Origin;
+use crate::entry::Origin;
 
 /// Beside requirements, a dependency group can hold tables that name other groups.
 type Requirements = Vec<Spanned<Value>>;
@@ -98,7 +98,7 @@ pub(super) struct Details {
 
 impl Details {
     /// The package, unless it lies in the repository.
-    pub(super) fn entry(&self, name: &str, line: Option<u32>) -> Option<Entry> {
+    pub(crate) fn entry(&self, name: &str, line: Option<u32>) -> Option<Entry> {
         let origin = match (&self.git, &self.url) {
             (Some(git), _) => repository(git, self.rev.as_deref(), self.subdirectory.as_deref()),
             (_, Some(url)) if url.contains("://") && !url.starts_with("file:") => {
@@ -127,7 +127,7 @@ impl Choices {
     }
 }
 
-pub(super) fn manifest(document: &Document<'_>) -> Entries {
+pub(crate) fn manifest(document: &Document<'_>) -> Entries {
     let Manifest { project, dependency_groups, build_system, tool: Tools { poetry, uv } } =
         from_toml(document)?;
     let line_of = |text: &Spanned<String>| document.line_at(text.span().start);

@@ -2,35 +2,38 @@
 
 use werkrevisor_core::checks::Ecosystem;
 
+/// A package that a file names.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Entry {
+pub struct Entry {
     /// The name at the index, never an alias.
-    pub(super) name: String,
+    pub name: String,
     /// A version or a range. It may be empty.
-    pub(super) version: String,
-    pub(super) origin: Origin,
+    pub version: String,
+    /// Where it comes from.
+    pub origin: Origin,
     /// pip's extras, or Cargo's features with `default` among them where it is on.
-    pub(super) features: Vec<String>,
+    pub features: Vec<String>,
     /// Python's environment marker.
-    pub(super) marker: Option<String>,
+    pub marker: Option<String>,
     /// Whether the file says that it is for another system or processor than this one.
-    pub(super) is_foreign: bool,
+    pub is_foreign: bool,
     /// Whether it is no package, but an index that the file adds for its packages.
-    pub(super) is_index: bool,
-    pub(super) line: Option<u32>,
+    pub is_index: bool,
+    /// Where the file names it.
+    pub line: Option<u32>,
 }
 
 impl Entry {
-    pub(super) fn new(name: &str, version: &str, line: Option<u32>) -> Self {
+    pub(crate) fn new(name: &str, version: &str, line: Option<u32>) -> Self {
         Self { name: name.into(), version: version.into(), line, ..Self::default() }
     }
 
-    pub(super) fn at(self, origin: Origin) -> Self {
+    pub(crate) fn at(self, origin: Origin) -> Self {
         Self { origin, ..self }
     }
 
     /// About how much memory it takes.
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         let address = match &self.origin {
             Origin::Index => None,
             Origin::Registry(address) | Origin::Url(address) => Some(address),
@@ -42,7 +45,7 @@ impl Entry {
 
 /// Where a package comes from.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) enum Origin {
+pub enum Origin {
     /// The public index, or the one that takes its place.
     #[default]
     Index,
@@ -54,7 +57,7 @@ pub(super) enum Origin {
 
 impl Origin {
     /// The index at `address`.
-    pub(super) fn registry(ecosystem: Ecosystem, address: &str) -> Self {
+    pub fn registry(ecosystem: Ecosystem, address: &str) -> Self {
         let address = address.trim_end_matches('/');
         let public: &[&str] = match ecosystem {
             Ecosystem::Npm => &["registry.npmjs.org", "registry.yarnpkg.com"],
@@ -71,23 +74,23 @@ impl Origin {
 }
 
 /// The text of a file, which knows its lines.
-pub(super) struct Document<'a> {
-    pub(super) text: &'a str,
+pub(crate) struct Document<'a> {
+    pub(crate) text: &'a str,
     line_ends: Vec<usize>,
 }
 
 impl<'a> Document<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
+    pub(crate) fn new(text: &'a str) -> Self {
         let text = text.trim_start_matches('\u{feff}');
         Self { text, line_ends: text.match_indices('\n').map(|(offset, _)| offset).collect() }
     }
 
-    pub(super) fn line_at(&self, offset: usize) -> Option<u32> {
+    pub(crate) fn line_at(&self, offset: usize) -> Option<u32> {
         u32::try_from(self.line_ends.partition_point(|&end| end < offset) + 1).ok()
     }
 
     /// The line of `part`, if it is a slice of the text.
-    pub(super) fn line_of(&self, part: &str) -> Option<u32> {
+    pub(crate) fn line_of(&self, part: &str) -> Option<u32> {
         let offset = part.as_ptr().addr().checked_sub(self.text.as_ptr().addr());
         self.line_at(offset.filter(|&offset| offset < self.text.len())?)
     }

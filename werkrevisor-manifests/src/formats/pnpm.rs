@@ -4,7 +4,7 @@ use super::npm::{is_foreign, name_and_rest, resolved};
 use super::outline::{self, Node, is_plain_key, unquoted};
 use super::{Document, Entries, Entry, Malformed};
 
-pub(super) fn lock(document: &Document<'_>) -> Entries {
+pub(crate) fn lock(document: &Document<'_>) -> Entries {
     let lines = outline::lines(document);
     if !lines.is_empty() && !outline::nodes(&lines).any(|node| node.key == "lockfileVersion") {
         return Err(Malformed::at(None, "expected lockfileVersion"));
@@ -42,7 +42,7 @@ fn package(node: Node<'_>, line: Option<u32>) -> Option<Entry> {
 }
 
 /// The name and the version in `a@1.0.0`, `/a@1.0.0(peer@2)` or `/a/1.0.0_peer@2`.
-fn identity(key: &str) -> (&str, &str) {
+pub(crate) fn identity(key: &str) -> (&str, &str) {
     let key = key.split('(').next().unwrap_or(key).trim_start_matches('/');
     let (name, version) = name_and_rest(key);
     match name.match_indices('/').nth(usize::from(name.starts_with('@'))) {
@@ -57,7 +57,7 @@ fn list(brackets: &str) -> Vec<&str> {
 }
 
 /// The patterns for the folders of a workspace's members.
-pub(crate) fn workspace_patterns(text: &str) -> Vec<String> {
+pub fn workspace_patterns(text: &str) -> Vec<String> {
     let lines = outline::lines(&Document::new(text));
     let mut nodes = outline::nodes(&lines).skip_while(|node| node.key != "packages");
     let Some(packages) = nodes.next() else { return Vec::new() };

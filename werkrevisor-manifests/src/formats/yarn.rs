@@ -4,7 +4,7 @@ use super::npm::{is_foreign, name_and_rest, resolved, specified};
 use super::outline::{self, Node, unquoted};
 use super::{Document, Entries, Entry};
 
-pub(super) fn lock(document: &Document<'_>) -> Entries {
+pub(crate) fn lock(document: &Document<'_>) -> Entries {
     let lines = outline::lines(document);
     let mut entries = Vec::new();
     for node in outline::nodes(&lines).filter(|node| node.key != "__metadata") {

@@ -7,7 +7,7 @@ use toml::Spanned;
 use werkrevisor_core::checks::Ecosystem;
 
 use super::{Document, Entries, Entry, Table, from_toml};
-use crate::checks::detonation::entry::Origin;
+use crate::entry::Origin;
 
 /// The whole manifest, its `[workspace]`, or one `[target]`.
 #[derive(Default, Deserialize)]
@@ -48,7 +48,7 @@ struct Details {
     default_features: Option<bool>,
 }
 
-pub(super) fn manifest(document: &Document<'_>) -> Entries {
+pub(crate) fn manifest(document: &Document<'_>) -> Entries {
     let (mut entries, mut open) = (Vec::new(), vec![from_toml::<Tables>(document)?]);
     while let Some(file) = open.pop() {
         let own = [file.dependencies, file.dev_dependencies, file.build_dependencies, file.replace];
@@ -85,7 +85,7 @@ fn entry(key: &str, requirement: Requirement, line: Option<u32>) -> Option<Entry
     })
 }
 
-fn source(source: &str) -> Origin {
+pub(crate) fn source(source: &str) -> Origin {
     if source.starts_with("git+") {
         return Origin::Url(source.into());
     }
@@ -106,7 +106,7 @@ struct Locked {
     source: Option<String>,
 }
 
-pub(super) fn lock(document: &Document<'_>) -> Entries {
+pub(crate) fn lock(document: &Document<'_>) -> Entries {
     let entries = from_toml::<Lock>(document)?.package.into_iter().filter_map(|package| {
         let line = document.line_at(package.name.span().start);
         let origin = source(&package.source?);

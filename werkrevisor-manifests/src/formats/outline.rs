@@ -15,7 +15,7 @@ pub(super) struct Node<'a> {
 }
 
 /// The lines that say something.
-pub(super) fn lines<'a>(document: &Document<'a>) -> Vec<&'a str> {
+pub(crate) fn lines<'a>(document: &Document<'a>) -> Vec<&'a str> {
     let lines = document.text.split(['\n', '\r']).map(str::trim_end);
     lines
         .filter(|line| !line.is_empty() && *line != "---" && !line.trim_start().starts_with('#'))
@@ -23,7 +23,7 @@ pub(super) fn lines<'a>(document: &Document<'a>) -> Vec<&'a str> {
 }
 
 /// The outermost nodes of `lines`.
-pub(super) fn nodes<'a>(mut lines: &'a [&'a str]) -> impl Iterator<Item = Node<'a>> {
+pub(crate) fn nodes<'a>(mut lines: &'a [&'a str]) -> impl Iterator<Item = Node<'a>> {
     let indent = |line: &str| line.len() - line.trim_start().len();
     std::iter::from_fn(move || {
         let (first, rest) = lines.split_first()?;
@@ -43,25 +43,25 @@ fn key_and_value(line: &str) -> (&str, &str) {
     (unquoted(key.trim_end_matches(':')), unquoted(value))
 }
 
-pub(super) fn is_plain_key(key: &str) -> bool {
+pub(crate) fn is_plain_key(key: &str) -> bool {
     !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
-pub(super) fn unquoted(text: &str) -> &str {
+pub(crate) fn unquoted(text: &str) -> &str {
     text.trim().trim_matches(['"', '\''])
 }
 
 impl<'a> Node<'a> {
-    pub(super) fn children(self) -> impl Iterator<Item = Node<'a>> {
+    pub(crate) fn children(self) -> impl Iterator<Item = Node<'a>> {
         nodes(self.below)
     }
 
-    pub(super) fn child(self, key: &str) -> Option<Self> {
+    pub(crate) fn child(self, key: &str) -> Option<Self> {
         self.children().find(|child| child.key == key)
     }
 
     /// The value under `key`, on a line below or between braces. It is empty where there is none.
-    pub(super) fn field(self, key: &str) -> &'a str {
+    pub(crate) fn field(self, key: &str) -> &'a str {
         self.fields().find(|field| field.0 == key).map_or("", |field| field.1)
     }
 
@@ -77,7 +77,7 @@ impl<'a> Node<'a> {
 
     /// Refuses a node whose fields the package manager could read in another way: YAML has
     /// aliases, escapes, comments and strings of several lines, which no tool writes there.
-    pub(super) fn expect_fields(self, document: &Document<'_>) -> Result<Self, Malformed> {
+    pub(crate) fn expect_fields(self, document: &Document<'_>) -> Result<Self, Malformed> {
         let mut keys = HashSet::new();
         let is_plain = (self.value.is_empty() || self.in_braces().is_some())
             && self.fields().all(|(key, _)| is_plain_key(key) && keys.insert(key));
@@ -87,7 +87,7 @@ impl<'a> Node<'a> {
     }
 
     /// Refuses a node that has its content in any other place than on the lines below it.
-    pub(super) fn expect_block(self, document: &Document<'_>) -> Result<Self, Malformed> {
+    pub(crate) fn expect_block(self, document: &Document<'_>) -> Result<Self, Malformed> {
         let is_block = self.value == "{}" || self.value.is_empty() && !self.below.is_empty();
         let fault = || Malformed::at(document.line_of(self.key), "expected indented fields");
         is_block.then_some(self).ok_or_else(fault)

@@ -1,52 +1,67 @@
-//! The manifests and lock files that are read.
+//! The packages that a manifest or a lock file installs, and the notations for them.
 
-mod cargo;
-mod npm;
+pub(crate) mod cargo;
+pub(crate) mod npm;
 mod outline;
-mod pnpm;
+pub(crate) mod pnpm;
 mod pyproject;
-mod python_locks;
-mod requirements;
+pub(crate) mod python_locks;
+pub(crate) mod requirements;
 mod yarn;
 
 use serde::de::DeserializeOwned;
 use werkrevisor_core::RepoPath;
 use werkrevisor_core::checks::Ecosystem::{self, Cargo, Npm, Pip};
 
-pub(super) use self::npm::Workspaces;
-pub(super) use self::pnpm::workspace_patterns;
+pub use self::npm::Workspaces;
+pub use self::pnpm::workspace_patterns;
 use super::entry::{Document, Entry};
 
 const MAX_ENTRY_BYTES: usize = 64 << 20;
 
 /// Why a file says nothing.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Malformed {
+pub enum Malformed {
+    /// As JSON.
     #[error("it is malformed: {0}")]
     Json(#[from] serde_json::Error),
+    /// In another syntax.
     #[error("it is malformed at line {line}: {what}")]
-    Line { line: u32, what: String },
+    Line {
+        /// Where.
+        line: u32,
+        /// What is wrong.
+        what: String,
+    },
+    /// It parses, but could be read in more than one way.
+    #[error("it has {0}")]
+    Ambiguous(String),
+    /// It would fill the memory.
     #[error("what it says about its packages takes more than {} MiB", MAX_ENTRY_BYTES >> 20)]
     TooLarge,
 }
 
 impl Malformed {
-    fn at(line: Option<u32>, what: &str) -> Self {
+    pub(crate) fn at(line: Option<u32>, what: &str) -> Self {
         Self::Line { line: line.unwrap_or(1), what: what.into() }
     }
 }
 
 type Entries = Result<Vec<Entry>, Malformed>;
 
+/// A kind of file.
 #[derive(Clone, Copy)]
-pub(super) struct Format {
-    pub(super) ecosystem: Ecosystem,
-    pub(super) role: Role,
+pub struct Format {
+    /// Whose packages it names.
+    pub ecosystem: Ecosystem,
+    /// What it is for.
+    pub role: Role,
     reader: fn(&Document<'_>) -> Entries,
 }
 
+/// What a file is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub enum Role {
     /// It names the direct dependencies.
     Manifest,
     /// It has the exact versions for the manifest of this name.
@@ -54,7 +69,8 @@ pub(super) enum Role {
 }
 
 impl Format {
-    pub(super) fn of(path: &RepoPath) -> Option<Self> {
+    /// The format of the file at `path`, if it has one.
+    pub fn of(path: &RepoPath) -> Option<Self> {
         use Role::{LockOf, Manifest};
         let format = |ecosystem, role, reader| Some(Self { ecosystem, role, reader });
         match path.file_name() {
@@ -76,7 +92,7 @@ impl Format {
     }
 
     /// The packages in `text` that come from outside the repository, in the order of their lines.
-    pub(super) fn read(self, text: &str) -> Entries {
+    pub fn read(self, text: &str) -> Entries {
         let mut entries = (self.reader)(&Document::new(text))?;
         entries.sort_by_key(|entry| entry.line);
         Ok(entries)

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hyper::Uri;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 use werkrevisor_core::checks::Ecosystem;
@@ -10,7 +9,7 @@ use werkrevisor_core::checks::Ecosystem;
 use super::pyproject::Details;
 use super::requirements::{index, normalized, repository};
 use super::{Document, Entries, Entry, Key, Object, bounded, from_toml};
-use crate::checks::detonation::entry::Origin;
+use crate::entry::Origin;
 
 #[derive(Deserialize)]
 struct Lock<T> {
@@ -56,7 +55,7 @@ struct UvEdge {
     marker: Option<String>,
 }
 
-pub(super) fn uv(document: &Document<'_>) -> Entries {
+pub(crate) fn uv(document: &Document<'_>) -> Entries {
     let packages = from_toml::<Lock<UvPackage>>(document)?.package;
     // The markers stand where a package is asked for.
     let mut asked: BTreeMap<&str, BTreeSet<Option<&str>>> = BTreeMap::new();
@@ -80,6 +79,25 @@ pub(super) fn uv(document: &Document<'_>) -> Entries {
     bounded(entries)
 }
 
+/// uv fetches the addresses of the files, whatever index stands above them.
+pub(crate) fn uv_origin<'a>(
+    name: &str,
+    version: &str,
+    registry: &str,
+    mut urls: impl Iterator<Item = &'a str>,
+) -> Origin {
+    fn authority(url: &str) -> Option<&str> {
+        url.split_once("://")?.1.split(['/', '?', '#']).next()
+    }
+    let usual = [authority(registry), Some("files.pythonhosted.org")];
+    let start = normalized(&format!("{name}-{}", version.split('+').next().unwrap_or_default()));
+    let is_own = |url: &str| normalized(url.rsplit('/').next().unwrap_or(url)).starts_with(&start);
+    match urls.find(|url| !usual.contains(&authority(url)) || !is_own(url)) {
+        Some(url) => Origin::Url(url.into()),
+        None => Origin::registry(Ecosystem::Pip, registry),
+    }
+}
+
 impl UvPackage {
     fn origin(&self) -> Option<Origin> {
         if let Some(git) = &self.source.git {
@@ -92,18 +110,8 @@ impl UvPackage {
         let Some(registry) = &self.source.registry else {
             return self.source.url.clone().map(Origin::Url);
         };
-        // uv fetches the addresses of the files, whatever index stands above them.
-        let host = |url: &str| Some(url.parse::<Uri>().ok()?.host()?.to_owned());
-        let usual = [host(registry), Some("files.pythonhosted.org".into())];
-        let mut urls = self.sdist.iter().chain(&self.wheels).filter_map(|file| file.url.as_ref());
-        let release = self.version.split('+').next().unwrap_or_default();
-        let start = normalized(&format!("{}-{release}", self.name.get_ref()));
-        let is_own =
-            |url: &str| normalized(url.rsplit('/').next().unwrap_or(url)).starts_with(&start);
-        Some(match urls.find(|url| !usual.contains(&host(url)) || !is_own(url)) {
-            Some(url) => Origin::Url(url.clone()),
-            None => Origin::registry(Ecosystem::Pip, registry),
-        })
+        let urls = self.sdist.iter().chain(&self.wheels).filter_map(|file| file.url.as_deref());
+        Some(uv_origin(self.name.get_ref(), &self.version, registry, urls))
     }
 }
 
@@ -125,7 +133,7 @@ struct PoetrySource {
     subdirectory: Option<String>,
 }
 
-pub(super) fn poetry(document: &Document<'_>) -> Entries {
+pub(crate) fn poetry(document: &Document<'_>) -> Entries {
     let packages = from_toml::<Lock<PoetryPackage>>(document)?.package;
     let entries = packages.into_iter().filter_map(|package| {
         let origin = match package.source {
@@ -172,7 +180,7 @@ struct PipenvSource {
     url: String,
 }
 
-pub(super) fn pipenv(document: &Document<'_>) -> Entries {
+pub(crate) fn pipenv(document: &Document<'_>) -> Entries {
     let file: PipenvLock<'_> = serde_json::from_str(document.text)?;
     let packages = file.categories.values().flatten();
     let packages =
