@@ -57,11 +57,9 @@ def main(repo: str) -> int:
     git = ["git", "-C", repo]
     listing = [*git, "ls-tree", "-r", "--name-only", "HEAD", "server"]
     paths = subprocess.check_output(listing, text=True).splitlines()
-    SCRIPTS["long"] = [
-        ("list_files", {}),
-        *(("search", {"text": name}) for name in NAMES),
-        *(("read_file", {"path": path}) for path in paths[:12]),
-    ]
+    SCRIPTS["long"] = [("list_files", {})]
+    SCRIPTS["long"].extend(("search", {"text": name}) for name in NAMES)
+    SCRIPTS["long"].extend(("read_file", {"path": path}) for path in paths[:12])
     server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     with tempfile.TemporaryDirectory() as folder:

@@ -10,7 +10,7 @@ use crate::contents::{Contents, Layout, Locked};
 use crate::edit::{Edit, Obstacle, PackageEdit};
 use crate::entry::Origin;
 use crate::formats::Malformed;
-use crate::ranges::{admits, goes_up, pinned};
+use crate::ranges::{admits, goes_up, is_range, pinned};
 
 /// The two sides of a changed file. One that is added or deleted has only one.
 pub struct Compared<'a> {
@@ -105,7 +105,8 @@ fn counterparts<'a>(file: &'a Compared<'_>) -> impl Iterator<Item = RepoPath> + 
 struct Head<'a> {
     contents: &'a Contents<'a>,
     locked: HashMap<&'a str, Vec<&'a Locked<'a>>>,
-    ranges: HashMap<&'a str, Vec<&'a str>>,
+    /// What a manifest or the entries of a lock file ask of each package.
+    ranges: HashMap<&'a str, HashSet<&'a str>>,
 }
 
 impl<'a> Head<'a> {
@@ -114,7 +115,16 @@ impl<'a> Head<'a> {
         contents.locked.iter().for_each(|it| head.locked.entry(&it.name).or_default().push(it));
         let foreign =
             contents.requirements.iter().filter(|it| !it.is_own && !it.place.starts_with("peer"));
-        foreign.for_each(|it| head.ranges.entry(&it.name).or_default().push(&it.range));
+        let needs = contents
+            .locked
+            .iter()
+            .flat_map(|it| &it.needs)
+            .filter(|it| !it.when.starts_with("peer"));
+        for (name, range) in
+            foreign.map(|it| (&*it.name, &*it.range)).chain(needs.map(|it| (&*it.name, &*it.range)))
+        {
+            head.ranges.entry(name).or_default().insert(range);
+        }
         head
     }
 
@@ -124,8 +134,22 @@ impl<'a> Head<'a> {
 
     /// A range in an unknown notation proves no disagreement.
     fn has_within(&self, registry: Registry, name: &str, range: &str) -> bool {
-        self.named(name)
-            .any(|it| !it.brings_no_code && admits(registry, range, &it.version) != Some(false))
+        self.named(name).any(|it| {
+            match it.place.strip_prefix(name).and_then(|it| it.strip_prefix('@')) {
+                // Yarn goes by the very range.
+                Some(pattern) if is_range(range) => pattern.trim_start_matches("npm:") == range,
+                _ => !it.brings_no_code && admits(registry, range, &it.version) != Some(false),
+            }
+        })
+    }
+
+    /// Whether `lock` has all that this file asks of `name`. Else an install would take the newest.
+    fn is_served_by(&self, lock: &Self, registry: Registry, name: &str) -> bool {
+        self.ranges
+            .get(name)
+            .into_iter()
+            .flatten()
+            .all(|range| lock.has_within(registry, name, range))
     }
 }
 
@@ -219,7 +243,37 @@ impl Whole<'_> {
                         && !name.is_empty()
                         && admits(registry, to, &it.version) == Some(false)
                 };
-                (obstacle, all(&|lock| !lock.named(name).any(is_stale)))
+                // A member of npm's workspace that another no longer admits is taken from the index.
+                let folder = file.path.folder();
+                let is_member = |lock: &Head<'_>| {
+                    lock.contents.locked.iter().any(|it| {
+                        it.origin.is_none()
+                            && folder.ends_with(&*it.variant)
+                            && !it.variant.is_empty()
+                    })
+                };
+                let has_own_lock = || {
+                    counterparts(file)
+                        .any(|it| it.folder() == folder && self.heads.contains_key(&it))
+                };
+                if registry == Registry::Npm
+                    && !folder.is_empty()
+                    && !has_own_lock()
+                    && !others.iter().flatten().any(|it| is_member(it))
+                {
+                    *obstacle = obstacle.or(Some(Obstacle::Unlisted));
+                }
+                let is_admitted = |lock: &Head<'_>| {
+                    registry != Registry::Npm
+                        || lock.named(name).any(|it| it.origin.is_some())
+                        || lock
+                            .ranges
+                            .get(&**name)
+                            .into_iter()
+                            .flatten()
+                            .all(|range| admits(registry, range, to) != Some(false))
+                };
+                (obstacle, all(&|lock| !lock.named(name).any(is_stale) && is_admitted(lock)))
             }
             Edit::Package(PackageEdit { name, installs, obstacle, to: Some(to), .. })
                 if is_lock =>
@@ -228,15 +282,17 @@ impl Whole<'_> {
                 let is_repeated = *installs
                     || self.asked.contains(&(registry, name.clone()))
                     || lock.named(name).any(|it| it.version == *to);
-                let is_met = |manifest: &Head<'_>| {
-                    manifest
-                        .ranges
-                        .get(&**name)
-                        .into_iter()
-                        .flatten()
-                        .all(|range| lock.has_within(registry, name, range))
-                };
-                (obstacle, is_repeated && all(&is_met))
+                (
+                    obstacle,
+                    is_repeated && all(&|manifest| manifest.is_served_by(lock, registry, name)),
+                )
+            }
+            Edit::Package(PackageEdit { name, obstacle, .. }) if is_lock => {
+                let Some(Some(lock)) = self.heads.get(file.path) else { return };
+                // Within Cargo's lock file a bare version is exact, as it is for Go.
+                let notation = if registry == Registry::Cargo { Registry::Go } else { registry };
+                let is_whole = lock.is_served_by(lock, notation, name);
+                (obstacle, is_whole && all(&|manifest| manifest.is_served_by(lock, registry, name)))
             }
             Edit::Package(PackageEdit {
                 name,

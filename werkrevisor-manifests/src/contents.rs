@@ -147,6 +147,8 @@ pub(crate) struct Locked<'a> {
     /// None for a part of the repository.
     pub(crate) origin: Option<Origin>,
     pub(crate) checksums: Vec<String>,
+    /// Those of its files, where the origin does not say them.
+    pub(crate) addresses: String,
     /// Whether only its list of dependencies is fetched.
     pub(crate) brings_no_code: bool,
     pub(crate) needs: Vec<Need<'a>>,

@@ -76,6 +76,8 @@ pub enum Obstacle {
     Unlocked,
     #[error("differs between the manifest and the lock file")]
     Disagreement,
+    #[error("rises in a folder that no lock file lists, so a namesake could take its place")]
+    Unlisted,
     #[error("is pinned to no full commit")]
     Tag,
     #[error("rises to a tag of another major version")]

@@ -17,7 +17,7 @@ pub use self::npm::Workspaces;
 pub use self::pnpm::workspace_patterns;
 use super::entry::{Document, Entry};
 
-const MAX_ENTRY_BYTES: usize = 64 << 20;
+pub(crate) const MAX_ENTRY_BYTES: usize = 64 << 20;
 
 /// Why a file says nothing.
 #[derive(Debug, thiserror::Error)]

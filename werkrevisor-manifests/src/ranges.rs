@@ -124,13 +124,21 @@ pub(crate) fn rise(from: &str, to: &str) -> Result<(), Obstacle> {
         match compare(&to.numbers, &from.numbers) {
             _ if from.operator != to.operator || from.is_upper() => Err(Obstacle::Range),
             Ordering::Less => Err(Obstacle::Downgrade),
-            _ if !to.suffix.is_empty() && (to.suffix != from.suffix || !is_flavour(to.suffix)) => {
+            _ if !to.suffix.is_empty()
+                && !is_post_release(to.suffix)
+                && (to.suffix != from.suffix || !is_flavour(to.suffix)) =>
+            {
                 Err(Obstacle::PreRelease)
             }
             _ if !to.numbers.starts_with(&from.numbers[..shared]) => Err(Obstacle::Major),
             _ => Ok(()),
         }
     })
+}
+
+/// Python's mark for a release that follows the one without it.
+fn is_post_release(suffix: &str) -> bool {
+    suffix.strip_prefix(".post").is_some_and(|it| it.parse::<u32>().is_ok())
 }
 
 /// What stands behind every release of some packages.
@@ -165,6 +173,7 @@ mod tests {
             ("<2,>=1.1", ">= 1.4, <2", Ok(())),
             ("33.1.0-jre", "33.2.0-jre", Ok(())),
             ("1.0.0-rc.1", "1.0.0+build", Ok(())),
+            ("2.8.2", "2.9.0.post0", Ok(())),
             ("0.2.1", "0.3.0", Err(Major)),
             ("0.0.1", "0.0.2", Err(Major)),
             ("1.10", "1.9", Err(Downgrade)),

@@ -15,41 +15,44 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use werkrevisor_core::internal::releases::{Facts, Query};
-use werkrevisor_core::{File, Outcome, ReadError, ReasonCode, Rule, Side, Subject};
+use werkrevisor_core::{Outcome, ReadError, ReasonCode, Rule, Side, Subject};
 use werkrevisor_manifests::{Compared, Layout};
+
+/// Lock files outgrow what a review reads of other files.
+const MAX_BYTES: usize = 32 << 20;
 
 pub(crate) struct Dependencies;
 
 impl Rule for Dependencies {
     fn check(&self, subject: &Subject, outcome: &mut Outcome) {
-        let (mut readable, mut compared) = (Vec::new(), Vec::new());
+        let mut readable = Vec::new();
         for (file, layout) in
             subject.files().filter_map(|file| Some((file, Layout::of(&file.path)?)))
         {
-            match [Side::New, Side::Old].into_iter().find_map(|side| file.read_error(side)) {
-                Some(error) => {
+            let text = |side| {
+                file.path_on(side).map(|path| subject.read(side, path, MAX_BYTES)).transpose()
+            };
+            match text(Side::Old).and_then(|old| Ok([old, text(Side::New)?])) {
+                Ok(texts) => readable.push((file, layout, texts)),
+                Err(error) => {
                     assessing::assess(subject, file, layout, Err(error.to_string()), outcome)
-                }
-                None => {
-                    let texts = [Side::Old, Side::New].map(|side| file.text(side));
-                    compared.push(Compared { path: &file.change().path, layout, texts });
-                    readable.push((file, layout));
                 }
             }
         }
-        let read = |path: &_| match subject.read(path) {
+        let compared = readable.iter().map(|(file, layout, texts)| Compared {
+            path: &file.path,
+            layout: *layout,
+            texts: texts.each_ref().map(Option::as_deref),
+        });
+        let read = |path: &_| match subject.read(Side::New, path, MAX_BYTES) {
             Err(ReadError::NotFound) => None,
             text => Some(text.map_err(drop)),
         };
-        for ((file, layout), edits) in
-            readable.into_iter().zip(werkrevisor_manifests::edits(&compared, &read))
+        for ((file, layout, _), edits) in
+            readable.iter().zip(werkrevisor_manifests::edits(&Vec::from_iter(compared), &read))
         {
-            assessing::assess(subject, file, layout, edits.map_err(|it| it.to_string()), outcome);
+            assessing::assess(subject, *file, *layout, edits.map_err(|it| it.to_string()), outcome);
         }
-    }
-
-    fn needs(&self, file: File<'_>, _: Side) -> bool {
-        Layout::of(&file.path).is_some()
     }
 
     fn check_releases(

@@ -29,6 +29,13 @@ pub fn inert_markdown(text: &str) -> String {
     markdown
 }
 
+/// `text` as a cell of a table. It has no code, since a bar ends the cell there too.
+pub(super) fn inert_cell(text: &str) -> String {
+    let mut markdown = String::new();
+    push_escaped(&mut markdown, &printable(text));
+    markdown
+}
+
 /// `text` on one line, as inline code.
 pub fn code_span(text: &str) -> String {
     let text = printable(text);

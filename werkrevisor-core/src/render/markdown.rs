@@ -1,6 +1,6 @@
 //! The report as the Markdown of a pull request's comment.
 
-use super::inert::{code_block, code_span, inert_markdown, whole_code_block};
+use super::inert::{code_block, code_span, inert_cell, inert_markdown, whole_code_block};
 use super::outline::{self, Group};
 use crate::text::count;
 use crate::{Finding, Review, Severity, Verdict};
@@ -47,10 +47,9 @@ pub fn markdown_details(review: &Review, max_chars: usize) -> String {
     }
     let packages = outline::packages(review);
     if !packages.is_empty() {
-        // A bar ends a cell also within code.
-        let cell = |text: String| inert_markdown(&text.replace('`', "'"));
-        let rows =
-            packages.into_iter().map(|cells| format!("| {} |\n", cells.map(cell).join(" | ")));
+        let rows = packages
+            .into_iter()
+            .map(|cells| format!("| {} |\n", cells.map(|it| inert_cell(&it)).join(" | ")));
         let head = outline::PACKAGE_COLUMNS.join(" | ");
         blocks.push(format!(
             "| {head} |\n|---|---|---|--:|---|\n{}",

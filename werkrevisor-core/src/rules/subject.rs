@@ -99,10 +99,10 @@ impl Subject {
         self.base_config.as_ref().map(RepositoryConfig::stray_keys)
     }
 
-    /// A file at the head that a changed one refers to.
+    /// Any file, for a rule that follows references or reads larger ones than others do.
     #[doc(hidden)]
-    pub fn read(&self, path: &RepoPath) -> Result<String, ReadError> {
-        self.repository.0.read_one(Snapshot::Head, path, crate::MAX_FILE_BYTES)
+    pub fn read(&self, side: Side, path: &RepoPath, max_bytes: usize) -> Result<String, ReadError> {
+        self.repository.0.read_one(side.into(), path, max_bytes)
     }
 
     /// The changed files.

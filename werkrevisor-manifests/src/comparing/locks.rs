@@ -40,7 +40,7 @@ pub(super) fn compare(old: &[Locked<'_>], new: &[Locked<'_>]) -> Vec<Edit> {
             .map(|it| (&*it.name, &*it.range))
             .collect(),
     };
-    // Those that follow from an update, and are strange without one.
+    // The latter follow from an update, and are strange without one.
     let (mut edits, mut consequences) = (Vec::new(), Vec::new());
     for it in new {
         let Some(group) = before.get_mut(&(&*it.name, &*it.variant)) else {
@@ -66,6 +66,7 @@ pub(super) fn compare(old: &[Locked<'_>], new: &[Locked<'_>]) -> Vec<Edit> {
             _ if is_same_version && !is_same_set(&was.checksums, &it.checksums) => {
                 Err(Obstacle::Checksum)
             }
+            _ if is_same_version && was.addresses != it.addresses => Err(Obstacle::Source),
             _ if loses_a_checksum(was, it) => Err(Obstacle::Checksum),
             Some(_) if !is_same_version => rise(&was.version, &it.version),
             _ => Ok(()),
@@ -82,23 +83,29 @@ pub(super) fn compare(old: &[Locked<'_>], new: &[Locked<'_>]) -> Vec<Edit> {
                 edits.push(own_version(&it.name, &was.version, &it.version))
             }
             (Ok(()), false) => edits.push(edit(Some(was), Some(it), None)),
-            (Ok(()), true) if was.place != it.place || was.needs != it.needs => {
+            (Ok(()), true)
+                if it.origin.is_some() && (was.place != it.place || was.needs != it.needs) =>
+            {
                 consequences.push(edit(Some(was), Some(it), Some(Obstacle::Dependencies)));
             }
             (Ok(()), true) => {}
         }
     }
-    let versions: HashSet<_> = new.iter().map(|it| (&it.name, &it.variant, &it.version)).collect();
-    for it in old.iter().filter(|it| !versions.contains(&(&it.name, &it.variant, &it.version))) {
+    let places: HashSet<_> =
+        new.iter().map(|it| (&it.name, &it.variant, &it.place, &it.version)).collect();
+    let is_an_update = edits.iter().any(|it| matches!(it, Edit::Package(it) if it.installs));
+    for it in
+        old.iter().filter(|it| !places.contains(&(&it.name, &it.variant, &it.place, &it.version)))
+    {
         let is_kept = before.get(&(&*it.name, &*it.variant)).is_some_and(|group| group.is_kept);
-        let is_own = it.origin.is_none() && !is_kept;
-        if is_own { &mut edits } else { &mut consequences }.push(edit(
-            Some(it),
-            None,
-            Some(Obstacle::Removed),
-        ));
+        // An update leaves entries behind. Whether one is still needed shows beside the manifest.
+        if it.origin.is_some() || !is_kept {
+            let may_go = is_an_update && it.origin.is_some();
+            edits.push(edit(Some(it), None, (!may_go).then_some(Obstacle::Removed)));
+        }
     }
-    if edits.is_empty() { consequences } else { united(edits) }
+    edits.extend(consequences.into_iter().filter(|_| !is_an_update));
+    united(edits)
 }
 
 fn loses_a_checksum(was: &Locked<'_>, it: &Locked<'_>) -> bool {
@@ -125,7 +132,12 @@ impl Known<'_> {
             it.origin.is_none(),
             HashSet::<_>::from_iter(it.needs.iter().map(|need| (&*need.name, &*need.when))),
         );
-        if is_own && (now.len() != ranges.len() || !now.iter().all(|key| ranges.contains_key(key)))
+        // What a release lists by groups is the same for ever. Features change the others.
+        let is_fixed = is_own
+            || was.version == it.version
+                && was.needs.iter().any(|need| need.when == "dependencies");
+        if is_fixed
+            && (now.len() != ranges.len() || !now.iter().all(|key| ranges.contains_key(key)))
         {
             return Err(Obstacle::Dependencies);
         }
@@ -162,6 +174,11 @@ impl Known<'_> {
             if !is_fine {
                 return Err(Obstacle::Dependencies);
             }
+            // Like an entry that is gone, it makes for a look at whether the file has all that it needs.
+            edits.push(Edit::Package(PackageEdit {
+                name: name.to_string(),
+                ..PackageEdit::default()
+            }));
         }
         Ok(())
     }

@@ -70,9 +70,10 @@ pub(super) fn manifest(text: &str) -> Read<'_> {
                 });
             }
             ("version", _, Some((version, _)))
-                if contents.version.is_none() && is_range(version) =>
+                if contents.version.is_none() && is_range(version) && call.contains('.') =>
             {
-                contents.version = Some(version.into())
+                contents.version = Some(version.into());
+                rest.push(("code", call.into()));
             }
             (method, argument, assigned) => {
                 match (method, argument, assigned) {

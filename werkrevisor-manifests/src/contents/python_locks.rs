@@ -54,7 +54,9 @@ pub(super) fn uv(text: &str) -> Read<'_> {
         rest.put("metadata", metadata);
         rest.put("wheels", Node::Word(has_wheels.to_string().into()));
         let checksums = files.iter().map(|file| checksum(file.get("hash"))).collect();
+        let addresses = files.iter().map(|file| file.get("url").word()).collect();
         Locked {
+            addresses,
             name: normalized(&name).into(),
             version,
             origin,

@@ -4,7 +4,7 @@ use werkrevisor_core::checks::Ecosystem;
 
 use super::{Contents, Read, Requirement, lines_by_key};
 use crate::entry::Origin;
-use crate::formats::requirements as notation;
+use crate::formats::{Malformed, requirements as notation};
 
 /// What `text` asks of an index or an address, if it is understood.
 pub(super) fn requirement<'a>(text: &str, place: &str) -> Option<Requirement<'a>> {
@@ -21,6 +21,10 @@ pub(super) fn requirement<'a>(text: &str, place: &str) -> Option<Requirement<'a>
 
 pub(super) fn file(text: &str) -> Read<'_> {
     let (mut contents, mut rest, mut indexes) = (Contents::default(), Vec::new(), Vec::new());
+    // pip goes on with the comment, and uv with a requirement.
+    if text.lines().any(|line| line.ends_with('\\') && line.contains('#')) {
+        return Err(Malformed::Ambiguous("a comment that ends with a backslash".into()));
+    }
     // pip decodes the file as such a comment says.
     rest.extend(
         text.lines()

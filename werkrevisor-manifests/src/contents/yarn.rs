@@ -1,9 +1,11 @@
 //! `yarn.lock`, of Yarn 1 and of its successors.
 
+use werkrevisor_core::internal::text;
+
 use super::npm::{TABLES, at_address, take_needs};
 use super::{Contents, Locked, Need, Read};
-use crate::formats::Malformed;
 use crate::formats::npm::name_and_rest;
+use crate::formats::{MAX_ENTRY_BYTES, Malformed};
 use crate::ranges::is_range;
 use crate::tree::{self, Entries, Node};
 
@@ -22,7 +24,7 @@ pub(super) fn lock(text: &str) -> Read<'_> {
         ("__metadata".into(), root.take("__metadata")),
         ("header".into(), Node::Word(is_first.to_string().into())),
     ]);
-    let mut locked = Vec::new();
+    let (mut locked, mut copied) = (Vec::new(), 0);
     for (patterns, entry) in root.entries_mut() {
         let mut needs = take_needs(entry, &TABLES);
         for Need { range, .. } in &mut needs {
@@ -32,7 +34,11 @@ pub(super) fn lock(text: &str) -> Read<'_> {
         let [url, resolution, integrity, checksum] =
             ["resolved", "resolution", "integrity", "checksum"]
                 .map(|key| entry.take(key).word().to_owned());
-        if patterns.len() * (needs.len() + 1) > 1 << 20 {
+        let rest = Node::Word(text::digest(&[&format!("{entry:?}")]).into());
+        let bytes = needs.iter().map(|it| 100 + it.name.len() + it.range.len()).sum::<usize>()
+            + 2 * (url.len() + resolution.len() + integrity.len() + checksum.len() + version.len());
+        copied += patterns.split(',').count() * bytes;
+        if copied > MAX_ENTRY_BYTES {
             return Err(Malformed::TooLarge);
         }
         // Each pattern leads here by itself, so each could lead to the wrong package.
@@ -56,7 +62,7 @@ pub(super) fn lock(text: &str) -> Read<'_> {
             package.checksums.extend(
                 of_address
                     .into_iter()
-                    .chain((!checksum.is_empty()).then(|| format!("yarn:{checksum}"))),
+                    .chain((is_yaml && !checksum.is_empty()).then(|| format!("yarn:{checksum}"))),
             );
             let variant = match reference.strip_prefix("workspace:") {
                 Some(folder) => folder,
@@ -73,7 +79,7 @@ pub(super) fn lock(text: &str) -> Read<'_> {
                 variant,
                 place,
                 needs: needs.clone(),
-                rest: entry.clone(),
+                rest: rest.clone(),
                 ..package
             });
         }

@@ -86,13 +86,14 @@ pub(crate) fn uv_origin<'a>(
     registry: &str,
     mut urls: impl Iterator<Item = &'a str>,
 ) -> Origin {
-    fn authority(url: &str) -> Option<&str> {
-        url.split_once("://")?.1.split(['/', '?', '#']).next()
+    fn site(url: &str) -> Option<(&str, &str)> {
+        let (scheme, rest) = url.split_once("://")?;
+        Some((scheme, rest.split(['/', '?', '#']).next()?))
     }
-    let usual = [authority(registry), Some("files.pythonhosted.org")];
+    let usual = [site(registry), Some(("https", "files.pythonhosted.org"))];
     let start = normalized(&format!("{name}-{}", version.split('+').next().unwrap_or_default()));
     let is_own = |url: &str| normalized(url.rsplit('/').next().unwrap_or(url)).starts_with(&start);
-    match urls.find(|url| !usual.contains(&authority(url)) || !is_own(url)) {
+    match urls.find(|url| !usual.contains(&site(url)) || !is_own(url)) {
         Some(url) => Origin::Url(url.into()),
         None => Origin::registry(Ecosystem::Pip, registry),
     }

@@ -5,13 +5,16 @@ use std::collections::BTreeSet;
 use werkrevisor_core::config::{Allow, Dependencies};
 use werkrevisor_core::internal::releases::{Query, Registry, Update};
 use werkrevisor_core::internal::text::{count, shorten};
-use werkrevisor_core::{DependencyChange, File, FileStatus, Kind, LineKind, Outcome, Subject};
+use werkrevisor_core::{
+    DependencyChange, File, FileStatus, Kind, LineKind, Outcome, Redactor, Subject,
+};
 use werkrevisor_manifests::{Edit, Layout, Obstacle, PackageEdit};
 
 use super::codes;
 use super::origins::Origins;
 use crate::change_kind::needs_a_human;
 use crate::dangerous_path::danger_of;
+use crate::secret_scan::SecretRedactor;
 
 /// Of one file. The table has more.
 const MAX_NAMED: usize = 5;
@@ -166,7 +169,7 @@ pub(super) fn named(row: &DependencyChange) -> String {
 fn listed(items: &[impl AsRef<str>], between: &str) -> String {
     let named = Vec::from_iter(items.iter().take(MAX_NAMED).map(|it| match it.as_ref() {
         // A cut could leave the start of a secret that the redactor no longer knows.
-        text if text.len() > 300 => shorten(&crate::fit_for_terminal(text), 300).into_owned(),
+        text if text.len() > 300 => shorten(&SecretRedactor.redact(text), 300).into_owned(),
         text => text.to_owned(),
     }));
     let more = items.len().saturating_sub(MAX_NAMED);

@@ -127,6 +127,14 @@ fn what_rides_along_with_an_update_is_named() {
         (CARGO, ["license", "description = 'b'\nlicense"], "duplicate key"),
         (CARGO, ["version = '1.3.0', f", "version = '1.4.0', f"], "differs between"),
         (CARGO, ["crates.io/'\nchecksum = '1f3", "x.test/'\nchecksum = '1f3"], "another place"),
+        (
+            CARGO,
+            [
+                "[[package]]\nname = 'tool'\nversion = '2.0.0'\nsource = 'sparse+https://index.crates.io/'\nchecksum = 'cafe'\n",
+                "",
+            ],
+            "differs between",
+        ),
         (NPM, ["\"license\"", "\"scripts\": {}, \"license\""], "twice"),
         (
             NPM,
@@ -162,6 +170,9 @@ fn what_rides_along_with_an_update_is_named() {
         (YARN_1, ["version \"1.3.0\"", "version \"1.3.0\" resolved \"x\""], "as Yarn writes it"),
         (YARN, ["\"left@npm:1.3.0\"", "\"evil@npm:1.3.0\""], "is new"),
         (REQUIREMENTS, ["tool==", "--extra-index-url https://x.test\ntool=="], "options"),
+        (REQUIREMENTS, ["a tool\n", "a tool \\\nevil==1\n"], "backslash"),
+        (YARN_1, ["integrity sha512-1f3", "checksum sha512-1f3"], "lost its checksum"),
+        (YARN_1, ["left \"^1.0.0\"", "left \"^1.1.0\""], "differs between"),
         (REQUIREMENTS, ["left==", "# coding: utf-7\nleft=="], "encoding"),
         (REQUIREMENTS, ["a tool", "a tool\u{85}evil"], "unusual line break"),
         (UV, ["files.pythonhosted.org/a/left", "x.test/a/left"], "another place"),
@@ -256,6 +267,41 @@ fn no_foreign_package_moves_with_the_own_version() {
 }
 
 #[test]
+fn the_own_version_carries_nothing_along() {
+    let without_tool =
+        |path: &str, text: String| match text.split_once("[[package]]\nname = 'tool'") {
+            Some((kept, _)) if path == "Cargo.lock" => kept.into(),
+            _ => text,
+        };
+    assert_refused(ALLOW_ALL, change(CARGO, RELEASED, without_tool), "is removed");
+    let member = ChangeBuilder::new().modified(
+        "a/package.json",
+        r#"{"version": "1.0.0"}"#,
+        r#"{"version": "2.0.0"}"#,
+    );
+    assert_refused(ALLOW_ALL, member, "no lock file lists");
+    for (old, new) in
+        [("s.version = '1'", "Kernel.exit.version = '1'"), ("version = '6'", "version = '8'")]
+    {
+        assert_refused(ALLOW_ALL, ChangeBuilder::new().modified("a.gemspec", old, new), "code");
+    }
+}
+
+#[test]
+fn an_index_in_an_included_file_counts() {
+    let change = ChangeBuilder::new().modified(
+        "requirements/a.txt",
+        "-r ../base\nleft==1.0\n",
+        "-r ../base\nleft==1.1\n",
+    );
+    assert_refused(
+        ALLOW_ALL,
+        change.unchanged("base", "--index-url https://pypi.example.org\n"),
+        "another place",
+    );
+}
+
+#[test]
 fn a_trusted_owners_tags_and_majors_pass_and_a_listed_path_does_not() {
     let trusting = format!("{ALLOW_ALL}dependencies.trusted_action_owners = ['Org']\n");
     assert_eq!(
@@ -305,7 +351,7 @@ fn no_edit_that_is_not_allowed_hides_beside_an_allowed_one() {
     let mut random = fastrand::Rng::with_seed(15);
     // Each of these words stands only where an edit of it is not allowed.
     let words = [
-        "tool", "2.0.0", "cafe", "MIT", "jest", "-q", "plug", "3.0<", "make", "1.24", "https://",
+        "tool", "2.0.0", "cafe", "MIT", "jest", "-q", "plug", ">3.0<", "make", "1.24", "https://",
         "a.js", "^3.11", "push",
     ];
     let mut tried = 0;
