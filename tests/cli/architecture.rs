@@ -30,7 +30,8 @@ const PURE: &str = "bitflags block-buffer cfg-if const-oid core_detect cpufeatur
     pin-project-lite pulldown-cmark ref-cast schemars scopeguard serde serde_core serde_json
     serde_spanned sha2 simdutf8 slab strsim thiserror toml toml_datetime toml_parser toml_writer
     typenum unicase werkrevisor-core werkrevisor-gate werkrevisor-rules winnow zmij
-    arraydeque quick-xml saphyr-parser werkrevisor-manifests";
+    arraydeque quick-xml saphyr-parser werkrevisor-manifests
+    aho-corasick regex regex-automata regex-syntax";
 
 /// What reaches outside of the process, or reads the clock.
 const IMPURE: &str = "std::env std::fs std::net std::os std::process std::thread Instant SystemTime

@@ -73,3 +73,30 @@ fn a_closed_pipe_ends_quietly_with_the_verdicts_exit_code() {
         project.command(&["review"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
     assert_eq!((output.status.code(), output.stderr.len()), (Some(1), 0));
 }
+
+#[test]
+fn an_empty_diff_is_refused_and_equal_commits_are_not() {
+    let project = Project::new(&[]);
+    for text in ["", "\u{feff}\r\n"] {
+        project.write("../empty.diff", text);
+        project.run(&["review", "--diff", "../empty.diff"]).assert_refused(&["is empty"]);
+    }
+    assert_eq!(project.run(&["review", "--base", "HEAD", "--head", "HEAD"]).exit, 0);
+}
+
+#[test]
+fn a_change_that_is_too_large_has_no_prompt() {
+    let project = Project::new(&[]);
+    File::create(project.home().join("huge.diff")).unwrap().set_len((64 << 20) + 1).unwrap();
+    let run = project.run(&["review", "--diff", "../huge.diff", "--print-prompt"]);
+    assert!(run.exit == 3 && run.stderr.contains("64 MiB of diff"), "{run:?}");
+}
+
+#[test]
+fn a_flood_of_unknown_keys_is_counted() {
+    let keys: String = (0..5000).map(|number| format!("key{number} = 1\n")).collect();
+    let run = Project::with_change(&[(".werkrevisor.toml", &format!("[size]\n{keys}"))]).review();
+    let messages = run.each("reasons", "message");
+    assert_eq!(messages.len(), 21);
+    assert!(messages.iter().any(|it| it.contains("4980 more keys")), "{messages:?}");
+}

@@ -148,3 +148,11 @@ fn an_unreadable_or_conflicting_label_is_refused_with_its_line() {
     calibrate(&project, "f0,real", &["--usage", "gone"]).assert_refused(&["cannot read gone"]);
     calibrate(project.configure(""), "f0,real", &[]).assert_refused(&["--usage", "[usage] file"]);
 }
+
+#[test]
+fn a_title_above_the_header_changes_nothing() {
+    let project = reviewed();
+    let labels = with_sample(&project, &[("real", 0.9, 2.8), ("false", 0.1, 1.0)]);
+    let titled = format!("Findings of May, checked\n\nid\tlabel\n{labels}");
+    assert_eq!(report(&project, &titled), report(&project, &labels));
+}

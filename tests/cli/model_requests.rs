@@ -104,7 +104,7 @@ fn only_lock_files_images_fonts_and_generated_files_are_exempt() {
         ["gen/api.py", "icon.svg", "logo.png", "tool.zip", "yarn.lock"]
     );
     assert_eq!(run.each("files", "seen"), ["exempt", "full", "exempt", "unseen", "exempt"]);
-    assert_eq!(run.summary(), "YELLOW unreviewable_change change_kind");
+    assert_eq!(run.summary(), "YELLOW dependency_change unreviewable_change change_kind");
     let prompt = prompt_of(&server.requests()[0]);
     assert!(
         prompt.contains("<svg/>") && !prompt.contains("GENERATED") && !prompt.contains("LOCKED")

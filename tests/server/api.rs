@@ -138,3 +138,14 @@ fn only_the_access_token_reads_and_switches() {
         assert_eq!(server.get("/api/merging").json()["stopped"], stopped);
     }
 }
+
+#[test]
+fn json_holds_nothing_that_steers_a_terminal() {
+    let server = Setup::new().start();
+    let mut sent = record("a", 0);
+    sent["reasons"][0]["message"] = json!("a\u{9b}b\u{202e}c");
+    deliver(&server, &sent);
+    let shown = server.get("/api/reviews/a");
+    assert!(shown.body.contains(r"a\u009bb\u202ec"), "{shown:?}");
+    assert_eq!(shown.json()["reasons"], sent["reasons"]);
+}

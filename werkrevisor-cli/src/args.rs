@@ -28,8 +28,10 @@ pub(crate) struct DryRunArgs {
 
 #[derive(Args)]
 pub(crate) struct ExplainArgs {
-    /// A reason code, like size_lines
+    /// A reason code, like size_lines, or the name of one of your own rules
     pub(crate) code: Option<String>,
+    #[command(flatten)]
+    pub(crate) files: ConfigFiles,
     /// The format of the page
     #[arg(long, value_enum, default_value_t)]
     pub(crate) format: PageFormat,

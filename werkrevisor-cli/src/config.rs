@@ -3,7 +3,9 @@
 use std::fmt::Write;
 use std::process::ExitCode;
 
-use werkrevisor_core::internal::config::{self, Origin, REPOSITORY_FILE, RepositoryConfig};
+use werkrevisor_core::internal::config::{
+    self, CustomRule, Origin, REPOSITORY_FILE, RepositoryConfig,
+};
 use werkrevisor_core::internal::text::{count, printable};
 use werkrevisor_core::{RepoPath, Snapshot};
 use werkrevisor_host::{Host, repository_config};
@@ -43,6 +45,18 @@ impl Layers {
     }
 }
 
+/// The `[[rules]]` that hold here, each with its layer.
+pub(crate) fn custom_rules(files: &ConfigFiles) -> Result<Vec<(CustomRule, Origin)>, Failure> {
+    let Layers { host, own, .. } = Layers::load(files)?;
+    let own = own.unwrap_or_default();
+    Ok(host.layers().custom_rules(&own).map(|(rule, origin)| (rule.clone(), origin)).collect())
+}
+
+/// A rule as it would stand in a config.
+pub(crate) fn rule_as_toml(rule: &CustomRule, origin: Origin) -> String {
+    format!("\n{:<40} # {origin}\n{}", "[[rules]]", rule.to_toml())
+}
+
 fn check(layers: &Layers) -> Result<(), Failure> {
     let own = layers.own.clone().unwrap_or_default();
     own.refuse_stray_keys()?;
@@ -76,7 +90,8 @@ fn check(layers: &Layers) -> Result<(), Failure> {
 }
 
 fn show(layers: &Layers) -> Result<(), Failure> {
-    let settings = layers.host.layers().settings(&layers.own.clone().unwrap_or_default())?;
+    let own = layers.own.clone().unwrap_or_default();
+    let settings = layers.host.layers().settings(&own)?;
     let mut text = String::from("# Path lists add to the built-in ones.\n");
     for section in settings.chunk_by(|a, b| a.section == b.section) {
         let _ = writeln!(text, "\n[{}]", section[0].section);
@@ -92,5 +107,8 @@ fn show(layers: &Layers) -> Result<(), Failure> {
             };
         }
     }
+    text.extend(
+        layers.host.layers().custom_rules(&own).map(|(rule, origin)| rule_as_toml(rule, origin)),
+    );
     output::print(&text)
 }

@@ -67,5 +67,10 @@ fn read_diff(path: &Path) -> Result<Change, Failure> {
     } else {
         (path.display().to_string(), read_file(path, InputLimit::MAX_BYTES)?)
     };
-    Change::from_diff(bytes).map_err(|error| Failure::Diff { name, error })
+    match Change::from_diff(bytes) {
+        Ok(change) if change == Change::default() => Err(Failure::Usage(format!(
+            "{name} is empty; check that the command which wrote the diff succeeded, or compare commits with --base"
+        ))),
+        read => read.map_err(|error| Failure::Diff { name, error }),
+    }
 }

@@ -9,6 +9,9 @@ use crate::args::{FailOn, Format, ReviewArgs};
 use crate::failure::Failure;
 use crate::output;
 
+/// The exit code of an ERROR.
+pub(crate) const REVIEW_FAILED: u8 = 3;
+
 pub(crate) fn print(review: &Review, args: &ReviewArgs) -> Result<(), Failure> {
     match args.format {
         Format::Text => output::print(&render::terminal(review, output::palette())),
@@ -45,5 +48,5 @@ pub(crate) fn exit_code(review: &Review, fail_on: FailOn) -> u8 {
         FailOn::Red => review.verdict >= Verdict::Red,
         FailOn::Never => false,
     };
-    if review.has_error() { 3 } else { u8::from(fails) }
+    if review.has_error() { REVIEW_FAILED } else { u8::from(fails) }
 }

@@ -6,7 +6,7 @@ use werkrevisor_core::internal::config::{Config, Mode};
 
 use crate::args::ReviewArgs;
 use crate::failure::Failure;
-use crate::report::{exit_code, print, print_prompts};
+use crate::report::{REVIEW_FAILED, exit_code, print, print_prompts};
 use crate::{input, output, pull_request};
 
 pub(crate) fn run(args: &ReviewArgs) -> Result<ExitCode, Failure> {
@@ -22,6 +22,12 @@ pub(crate) fn run(args: &ReviewArgs) -> Result<ExitCode, Failure> {
         return Ok(exit_code(&review, args.fail_on).into());
     }
     if args.print_prompt {
+        if let Some(limit) = input.change.exceeded {
+            output::warn(&format!(
+                "the change has more than {limit}, so there is no prompt; split it"
+            ));
+            return Ok(ExitCode::from(REVIEW_FAILED));
+        }
         print_prompts(&host.rules().screen(input.change, input.source))?;
         return Ok(ExitCode::SUCCESS);
     }

@@ -41,7 +41,7 @@ pub struct Change {
     pub files: Vec<FileChange>,
     /// Set when the change was too large to load. `files` is empty then.
     pub exceeded: Option<InputLimit>,
-    /// The steps that led to the reviewed state. Empty for a single commit and for a bare diff.
+    /// The steps that led to the reviewed state. Empty for a single commit or diff.
     pub history: History,
 }
 
@@ -113,11 +113,15 @@ pub enum InputLimit {
     Bytes,
     /// More than [`InputLimit::MAX_FILES`] files.
     Files,
+    /// A text file of more than [`InputLimit::MAX_TEXT_BYTES`], however little of it changed.
+    Text,
 }
 
 impl InputLimit {
     /// The largest diff that is reviewed.
     pub const MAX_BYTES: usize = 64 << 20;
+    /// The largest text file that is compared.
+    pub const MAX_TEXT_BYTES: usize = 256 << 20;
     /// The most files that are reviewed.
     pub const MAX_FILES: usize = 20_000;
 }
@@ -126,6 +130,7 @@ impl fmt::Display for InputLimit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Bytes => write!(f, "{} MiB of diff", Self::MAX_BYTES >> 20),
+            Self::Text => write!(f, "{} MiB of text in one file", Self::MAX_TEXT_BYTES >> 20),
             Self::Files => write!(f, "{} files", Self::MAX_FILES),
         }
     }

@@ -6,6 +6,7 @@
 
 mod assistants;
 mod checks;
+mod custom_rules;
 mod dependencies;
 mod documents;
 mod error;
@@ -38,6 +39,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) mod internal {
     pub use super::assistants::{Classifier, Excerpt, JudgeProvider, Select};
     pub use super::checks::Sandboxing;
+    pub use super::custom_rules::{CustomRule, LinePattern, RuleColour};
     pub use super::dependencies::Registry;
     pub use super::gate::{ForgeAccess, ForgeKind, GatePolicy, MergeMethod, PathReviewers};
     pub use super::inspect::{DeadPattern, Setting, schema};
@@ -73,6 +75,10 @@ pub struct Config {
     pub change_kinds: ChangeKinds,
     /// Which edits of manifests, lock files and workflows need no human.
     pub dependencies: Dependencies,
+    /// A team's own rules. Those of the host and of the repository add up.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<CustomRule>,
     /// Which files are PR documents, and what is an open question in them.
     pub pr_docs: PrDocs,
     /// Which files get hints on their writing, and the limits.

@@ -12,8 +12,9 @@ const CONFLICT: ReasonCode =
     ReasonCode::new("conflict_marker", Red, "The change adds an unresolved merge conflict.").explained(
         "A file has the opening, separating and closing marker of a conflict, and the change adds \
          at least one of them. Resolve the conflict.\n\
-         In docs, fixtures, snapshots, patches and the strings of a test it may be an example, and is a hint.\n\
-         It is YELLOW in a string or comment of other code, and in a test of which only a diff is at hand.",
+         In a code block of the docs, in fixtures, snapshots, patches and the strings of a test it may be an example, and is a hint.\n\
+         It is YELLOW in prose, in a string or comment of other code, and in a test of which only a diff is at hand.\n\
+         A marker that is left over without the others is YELLOW too.",
     );
 
 /// Git's markers have this length, unless an attribute or a nested merge makes them longer.
@@ -67,14 +68,16 @@ fn marker(line: &str) -> Option<(Marker, usize)> {
     let marker = match sign {
         '<' => Marker::Opening,
         '|' => Marker::Base,
-        '=' => Marker::Separator,
+        // Jujutsu has the last two.
+        '=' | '%' | '+' => Marker::Separator,
         '>' => Marker::Closing,
         _ => return None,
     };
     let label = line.trim_start_matches(sign);
     let length = line.len() - label.len();
     let fits = match (marker, label) {
-        (Marker::Separator, _) => label.is_empty(),
+        (Marker::Separator, _) if sign == '=' => label.is_empty(),
+        (Marker::Separator, "") => false,
         // A longer run without a label, or with the sign on both ends, is a banner.
         (_, "") => length == MARKER_LENGTH,
         // Prompts teach models an edit format that borrows the markers.
@@ -97,17 +100,19 @@ struct Block {
     line: u32,
     marker_length: usize,
     is_separated: bool,
+    /// It has all three markers.
+    is_whole: bool,
     has_added_marker: bool,
     is_in_literal: bool,
 }
 
-/// The whole blocks among `lines` with a marker on one of the `added` lines.
+/// The blocks among `lines` with a marker on one of the `added` lines, whole or not.
 fn blocks<'a>(
     lines: impl Iterator<Item = (u32, &'a str)>,
     added: &[u32],
     mut literals: Option<Literals>,
 ) -> Vec<Block> {
-    let (mut whole, mut open) = (Vec::new(), None::<Block>);
+    let (mut found, mut open) = (Vec::new(), None::<Block>);
     for (line, text) in lines {
         let Some((marker, marker_length)) = marker(text) else {
             // Only one side is read, since both may open the same string.
@@ -119,47 +124,63 @@ fn blocks<'a>(
             continue;
         };
         let has_added_marker = added.binary_search(&line).is_ok();
-        if let Some(block) = open.as_mut().filter(|block| block.marker_length == marker_length) {
-            block.has_added_marker |= has_added_marker;
-            block.is_separated |= marker == Marker::Separator;
-            if marker == Marker::Closing {
-                whole.extend(
-                    open.take().filter(|block| block.is_separated && block.has_added_marker),
-                );
+        let is_in_literal = literals.as_ref().is_some_and(Literals::is_inside);
+        let alone = Block {
+            line,
+            marker_length,
+            is_separated: false,
+            is_whole: false,
+            has_added_marker,
+            is_in_literal,
+        };
+        match (&mut open, marker) {
+            // A longer marker belongs to a conflict within the open one.
+            (Some(block), _) if marker_length > block.marker_length => {}
+            (_, Marker::Opening) => found.extend(open.replace(alone)),
+            (Some(block), _) if marker_length == block.marker_length => {
+                block.has_added_marker |= has_added_marker;
+                block.is_separated |= marker == Marker::Separator;
+                if marker == Marker::Closing {
+                    block.is_whole = block.is_separated;
+                    found.extend(open.take());
+                }
             }
-        }
-        // A longer marker belongs to a conflict within the open one.
-        if marker == Marker::Opening
-            && open.as_ref().is_none_or(|block| marker_length <= block.marker_length)
-        {
-            let is_in_literal = literals.as_ref().is_some_and(Literals::is_inside);
-            open = Some(Block {
-                line,
-                marker_length,
-                is_separated: false,
-                has_added_marker,
-                is_in_literal,
-            });
+            // Outside of code, a separator alone underlines a title.
+            (_, Marker::Separator)
+                if !literals.as_ref().is_some_and(Literals::is_code) || !text.starts_with('=') => {}
+            _ => found.push(alone),
         }
     }
-    whole
+    found.extend(open);
+    // People draw banners and arrows of other lengths.
+    let is_left_over = |block: &Block| block.marker_length == MARKER_LENGTH && !block.is_in_literal;
+    found.retain(|block| block.has_added_marker && (block.is_whole || is_left_over(block)));
+    found
 }
 
 fn reason(file: File<'_>) -> Option<Reason> {
     let added: Vec<u32> = file.added_lines().map(|(number, _)| number).collect();
-    let literals = Literals::of_language(&file.path.extension());
-    let is_test = file.kind() == Kind::Tests;
-    let is_sample =
-        file.kind() == Kind::Docs || is_test && literals.is_none() || SAMPLES.contains(&file.path);
-    let blocks = match file.text(Side::New) {
+    let (is_test, is_prose) = (file.kind() == Kind::Tests, file.kind() == Kind::Docs);
+    let literals = if is_prose {
+        Some(Literals::of_prose())
+    } else {
+        Literals::of_language(&file.path.extension())
+    };
+    let is_sample = is_test && literals.is_none() || SAMPLES.contains(&file.path);
+    let mut blocks = match file.text(Side::New) {
         Some(text) => blocks((1..).zip(text.lines()), &added, literals),
         None => {
             blocks(file.lines().filter_map(|line| Some((line.new?, line.text))), &added, literals)
         }
     };
+    blocks.retain(|block| block.is_whole || !is_sample);
     let assess = |block: &Block| -> (Verdict, &str) {
-        if is_sample || is_test && block.is_in_literal {
+        if is_sample || (is_test || is_prose) && block.is_in_literal {
             (Green, ", perhaps as an example")
+        } else if !block.is_whole {
+            (Yellow, ", in part")
+        } else if is_prose {
+            (Yellow, ", outside of a code block")
         } else if block.is_in_literal {
             (Yellow, ", inside a string or comment")
         } else if is_test && file.text(Side::New).is_none() {
@@ -212,12 +233,15 @@ mod tests {
             ("\u{feff}@< HEAD\r\n@| base\r\n@=\r\n@> topic", "RED:1"),
             ("@<< HEAD:a\n@==\n@>> topic:b\n", "RED:1"),
             ("@< HEAD\n@<< a\n@==\n@>> b\n@=\n@> topic\n", "RED:1"),
-            ("Title\n@=\n", ""),
-            ("@< HEAD\n@> topic\n@=\n", ""),
-            ("@< HEAD\n@==\n@> topic\n", ""),
+            ("'''Title\n@=\n'''\n", ""),
+            ("a\n@=\n", "YELLOW:2"),
+            ("a\n@> main\n", "YELLOW:2"),
+            ("@< Conflict 1 of 1\n%%%%%%% Changes\n-a\n@> Conflict 1 of 1 ends\n", "RED:1"),
+            ("@< HEAD\n@> topic\n@=\n", "YELLOW:1"),
+            ("@< HEAD\n@==\n@> topic\n", "YELLOW:1"),
             (" @< HEAD\n @=\n @> topic\n", ""),
             ("@<@<\n@=@=\n@>@>\n", ""),
-            ("@< SEARCH\na\n@=\nb\n@> REPLACE\n", ""),
+            ("a = '''\n@< SEARCH\na\n@=\nb\n@> REPLACE\n'''", ""),
         ] {
             assert_eq!(in_new("app.py", text), expected, "{text}");
         }
@@ -227,23 +251,27 @@ mod tests {
     fn the_change_must_add_one_of_the_markers() {
         let edit =
             |old: &str, new: &str| ChangeBuilder::new().modified("a.c", &marked(old), &marked(new));
-        assert_eq!(found(edit(BLOCK, "@< HEAD\nc\n@=\nb\n@> topic\nTitle\n@=\n")), "");
+        assert_eq!(found(edit(BLOCK, "@< HEAD\nc\n@=\nb\n@> topic\n/* Title\n@=\n*/")), "");
         assert_eq!(found(edit(BLOCK, "a\n")), "");
         let lines: String = (0..20).map(|number| format!("{number}\n")).collect();
         let start = format!("@< HEAD\n@=\n{lines}");
         let completed = edit(&start, &format!("{start}@> topic\n"));
         assert_eq!(
             (found(completed.clone()), found(completed.diff_only())),
-            ("RED:1".into(), String::new())
+            ("RED:1".into(), "YELLOW:23".into())
         );
         assert_eq!(found(edit(&lines, &format!("{start}@> topic\n")).diff_only()), "RED:1");
     }
 
     #[test]
     fn in_docs_and_samples_it_is_a_hint() {
-        for path in "README.md docs/git.rst tests/merge.txt a/testdata/a.go fixtures/package.json a.snap a.patch".split(' ') {
+        for path in
+            "tests/merge.txt a/testdata/a.go fixtures/package.json a.snap a.patch".split(' ')
+        {
             assert_eq!(in_new(path, BLOCK), "GREEN:1", "{path}");
         }
+        assert_eq!(in_new("README.md", "Title\n@=\n```\nBLOCK```\n"), "GREEN:4");
+        assert_eq!(in_new("CHANGES.rst", "Title\n@=\nBLOCK"), "YELLOW:3");
         for path in ["tests/test_a.py", "Cargo.lock", "config.yml"] {
             assert_eq!(in_new(path, BLOCK), "RED:1", "{path}");
         }

@@ -10,7 +10,8 @@ const CODE: ReasonCode = ReasonCode::new(
 .explained(
     "Such a change can switch off the checks that every other change relies on, so a human reads it.\n\
      Built in are CI, deployment, code owners, git attributes, modules and hooks, instructions for \
-     coding agents, and the settings of linters, coverage and test runners.\n\
+     coding agents, files that an editor or interpreter runs by itself, and the settings and \
+     scripts of merge bots, scanners, linters, coverage and test runners.\n\
      `[paths] dangerous` adds paths, and `!pattern` takes a built-in one back.\n\
      A workflow whose every edit `[dependencies] allow` names passes, unless that list has it.\n\
      Both names of a renamed file count.",
@@ -41,7 +42,9 @@ const BUILT_IN: &[(&str, &str)] = &[
     ),
     (
         "who approves and merges",
-        "CODEOWNERS OWNERS .mergify.yml .policy.yml .github/settings.yml .github/dependabot.y*ml
+        "CODEOWNERS OWNERS OWNERS_ALIASES .mergify.y*ml .mergify/ .github/mergify.y*ml .kodiak.toml
+         .bulldozer.yml bors.toml .pullapprove.yml .github/auto-merge.yml .github/rulesets/ .cm/
+         .aviator/ .policy.yml .github/settings.yml .github/dependabot.y*ml
          renovate.json renovate.json5 .renovaterc .renovaterc.*",
     ),
     (
@@ -58,6 +61,19 @@ const BUILT_IN: &[(&str, &str)] = &[
          .github/agents/ .github/prompts/ .github/skills/ .github/hooks/",
     ),
     (
+        "what an editor or interpreter runs by itself",
+        "**/.vscode/settings.json **/.vscode/launch.json *.code-workspace .zed/ .idea/workspace.xml
+         .idea/startup.xml .idea/watcherTasks.xml .exrc .nvim.lua .lazy.lua .dir-locals.el .envrc
+         *.pth sitecustomize.py usercustomize.py sitecustomize/ .Rprofile .gdbinit .irbrc .pryrc",
+    ),
+    (
+        "a scanner",
+        "osv-scanner.toml .grype.y*ml trivy.y*ml .trivyignore.y*ml .checkov.y*ml .secrets.baseline
+         .gitguardian.y*ml .talismanrc .github/secret_scanning.yml .github/dependency-review-config.y*ml
+         audit-ci.json* .nsprc .safety-policy.yml .bundler-audit.yml brakeman.ignore socket.yml
+         *dependency-check*suppression*.xml .hadolint.y*ml",
+    ),
+    (
         "a linter",
         "clippy.toml .clippy.toml deny.toml .cargo/audit.toml
          ruff.toml .ruff.toml .flake8 .pylintrc pylintrc mypy.ini .mypy.ini pyrightconfig.json .bandit
@@ -66,7 +82,8 @@ const BUILT_IN: &[(&str, &str)] = &[
          **/config/checkstyle/ **/config/pmd/ **/config/detekt/ **/config/spotbugs/
          *.ruleset .globalconfig stylecop.json .rubocop.yml .rubocop_todo.yml .standard.yml
          .clang-tidy .semgrep.y*ml .semgrepignore .gitleaks.toml .gitleaksignore .trivyignore .snyk
-         .github/codeql/ sonar-project.properties .codeclimate.yml zizmor.yml",
+         .github/codeql/ sonar-project.properties .codeclimate.yml zizmor.yml
+         phpstan*.neon* psalm*.xml phpcs.xml* .phpcs.xml* analysis_options.yaml",
     ),
     (
         "coverage or a test runner",
@@ -76,7 +93,11 @@ const BUILT_IN: &[(&str, &str)] = &[
          mocha.opts karma.conf.* playwright.config.* cypress.config.* .nycrc .nycrc.* .c8rc.json
          junit-platform.properties testng.xml *.runsettings xunit.runner.json .rspec .simplecov
          kotest.properties jest-preset.*
-         stryker-config.* stryker.conf.* stryker.config.* CTestConfig.cmake",
+         stryker-config.* stryker.conf.* stryker.config.* CTestConfig.cmake
+         phpunit*.xml phpunit*.dist codeception.yml behat.yml dart_test.yaml ava.config.* .taprc
+         test.sh tests.sh test.ps1 run*test*.sh run*test*.ps1 runtests.py run_tests.py
+         /script*/test /script*/test[-_]*.sh /script*/check /script*/check.sh /script*/lint
+         /script*/lint.sh /script*/cibuild /bin/test /bin/ci",
     ),
 ];
 
@@ -163,5 +184,15 @@ mod tests {
         let config = "paths.dangerous = ['src/auth/', '!Dockerfile']";
         let found = brief(DangerousPath, config, adding("src/auth/a.py Dockerfile"));
         assert_eq!(found, ["YELLOW dangerous_path src/auth/a.py"]);
+    }
+
+    #[test]
+    fn what_runs_by_itself_or_steers_merges_scans_and_tests_is_dangerous() {
+        let paths =
+            "web/.vscode/settings.json a.pth src/sitecustomize.py .envrc .github/mergify.yml
+            .github/.kodiak.toml osv-scanner.toml scripts/test.sh run-tests.sh phpunit.xml.dist";
+        assert_eq!(brief(DangerousPath, "", adding(paths)).len(), 10);
+        let harmless = "src/settings.json customize.py docs/mergify.md scripts/latest.sh";
+        assert_eq!(brief(DangerousPath, "", adding(harmless)), [""; 0]);
     }
 }

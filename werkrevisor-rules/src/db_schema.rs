@@ -7,7 +7,7 @@ const CODE: ReasonCode =
         "A migration runs against real data, and reverting the commit does not undo it, so a human \
          reads it.\n\
          Built in are the usual places of Liquibase, Flyway, Alembic, Django, Rails, Prisma, sqlx, \
-         Diesel and Entity Framework, without the prose in them.\n\
+         Diesel, SeaORM, Drizzle, TypeORM, Doctrine and Entity Framework, without the prose in them.\n\
          The schema of a test application in `/spec`, `/test`, `/tests` or `/src/test` does not count.\n\
          `[paths] db_schema` adds paths, and `!pattern` takes a built-in one back.",
     );
@@ -18,6 +18,9 @@ static BUILT_IN: LazyLock<PathList> = LazyLock::new(|| {
          **/db/migration/ V[0-9]*__*.sql R__*.sql schema.sql
          **/alembic/versions/ migrations/ **/db/migrate/ **/db/*schema.rb **/db/structure.sql
          *migration.rb.erb *migration.rb.tt *.prisma *.up.sql *.down.sql
+         **/drizzle/**/*.sql **/drizzle/meta/ **/migration/[0-9]* **/migration/**/*.sql **/migrate/*.sql
+         m[0-9][0-9][0-9][0-9][0-9][0-9]*_*.rs Version20[0-9][0-9][0-9][0-9]*.php **/evolutions/**/*.sql
+         sqitch.plan atlas.sum *.sqm
          !*.md !*.mdx !*.rst !*.adoc !README* !/spec/ !/test/ !/tests/ !/src/test/",
     )
 });
@@ -81,5 +84,13 @@ mod tests {
     fn a_migration_that_moves_away_is_a_change() {
         let change = adding("").renamed("migrations/1.sql", "old/1.sql", "x", "x");
         assert_eq!(brief(DbSchema, "", change), ["YELLOW db_schema old/1.sql"]);
+    }
+
+    #[test]
+    fn a_folder_named_migration_counts_by_its_files() {
+        let paths =
+            "db/drizzle/0001_a.sql src/migration/1700000000000-A.ts m/m20240101_000001_a.rs";
+        assert_eq!(brief(DbSchema, "", adding(paths)).len(), 3);
+        assert_eq!(brief(DbSchema, "", adding("src/migration/birds.ts sql/q.sql")), [""; 0]);
     }
 }

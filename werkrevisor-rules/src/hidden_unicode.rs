@@ -1,14 +1,18 @@
+mod look_alike;
+mod zero_width;
+
 use std::collections::BTreeSet;
 
 use werkrevisor_core::Verdict::Yellow;
 use werkrevisor_core::internal::text;
-use werkrevisor_core::{File, Outcome, Reason, ReasonCode, Rule, Side, Subject};
+use werkrevisor_core::{File, Kind, Outcome, Reason, ReasonCode, Rule, Side, Subject};
 
 const HIDDEN: ReasonCode =
-    ReasonCode::new("hidden_unicode", Yellow, "An added line or a new path has invisible control characters.").explained(
+    ReasonCode::new("hidden_unicode", Yellow, "An added line or a new path has invisible or look-alike characters.").explained(
         "Bidirectional overrides, embeddings and isolates make code read differently than it runs.\n\
-         Tag characters carry text that a model reads and a human does not see.\n\
-         Remove them, or write them as escapes. The flags of England, Scotland and Wales do not count.",
+         Tags, fillers and runs of variation selectors or zero-width characters carry what a human does not see.\n\
+         In code, so does one invisible character or one look-alike letter in a Latin word.\n\
+         Remove them, or write them as escapes. Emoji, flags and the joiners of other scripts do not count.",
     );
 
 const BLACK_FLAG: char = '\u{1f3f4}';
@@ -38,14 +42,17 @@ impl Rule for HiddenUnicode {
 fn reason(file: File<'_>) -> Option<Reason> {
     let mut found = BTreeSet::new();
     let mut places = Vec::new();
-    if file.path_on(Side::Old) != Some(&file.path) && collect(file.path.as_str(), &mut found) {
+    let is_code = matches!(file.kind(), Kind::Main | Kind::Tests | Kind::Build);
+    if file.path_on(Side::Old) != Some(&file.path)
+        && collect(file.path.as_str(), is_code, &mut found)
+    {
         places.push("the path".to_owned());
     }
     let mut lines = Vec::new();
-    if file.hunks().iter().any(|hunk| hidden_in(hunk.body()).next().is_some()) {
+    if file.hunks().iter().any(|hunk| !hunk.body().is_ascii()) {
         lines.extend(
             file.added_lines()
-                .filter(|(_, line)| collect(line, &mut found))
+                .filter(|(_, line)| collect(line, is_code, &mut found))
                 .map(|(number, _)| number),
         );
     }
@@ -56,14 +63,21 @@ fn reason(file: File<'_>) -> Option<Reason> {
     let named: Vec<_> =
         found.iter().take(MAX_LISTED).map(|&c| format!("U+{:04X}", u32::from(c))).collect();
     let more = if found.len() > MAX_LISTED { " and more" } else { "" };
+    let what =
+        if found.iter().any(|&c| look_alike::is_one(c)) { "look-alike" } else { "invisible" };
     let message =
-        format!("invisible characters in {}: {}{more}", places.join(" and "), named.join(", "));
+        format!("{what} characters in {}: {}{more}", places.join(" and "), named.join(", "));
     Some(HIDDEN.reason(message).at(&file.path).on_line(lines.first().copied()))
 }
 
 /// Adds the hidden characters of `text` to `found`, and tells whether it has any.
-fn collect(text: &str, found: &mut BTreeSet<char>) -> bool {
-    let mut hidden = hidden_in(text).peekable();
+fn collect(text: &str, is_code: bool, found: &mut BTreeSet<char>) -> bool {
+    if text.is_ascii() {
+        return false;
+    }
+    let look_alikes = look_alike::in_latin_words(if is_code { text } else { "" });
+    let mut hidden =
+        hidden_in(text).chain(zero_width::misused(text, is_code)).chain(look_alikes).peekable();
     let has_any = hidden.peek().is_some();
     found.extend(hidden);
     has_any
@@ -136,5 +150,25 @@ mod tests {
         assert_eq!(count(ChangeBuilder::new().renamed(path, "a", "x", "x")), 0);
         assert_eq!(count(ChangeBuilder::new().modified(path, "x", "y")), 0);
         assert_eq!(count(ChangeBuilder::new().deleted(path, "x")), 0);
+    }
+
+    #[test]
+    fn what_has_no_shape_or_a_borrowed_one_counts_where_no_script_explains_it() {
+        for (text, in_code, in_docs) in [
+            ("run('\u{e0158}\u{e0155}\u{fe01}')", true, true),
+            ("\u{1f600}\u{fe00}\u{fe01}\u{fe02}\u{fe03}", true, true),
+            ("{ id,\u{3164} }", true, true),
+            ("is\u{200b}Admin", true, false),
+            ("is_\u{430}dmin()", true, false),
+            ("\u{ff45}val(x)", true, false),
+            ("\u{feff}import a", false, false),
+            ("\u{2764}\u{fe0f}\u{200d}\u{1f525} 1\u{fe0f}\u{20e3}", false, false),
+            ("\u{645}\u{6cc}\u{200c}\u{631} Sil\u{ad}be", false, false),
+            ("'\\n\u{441}\u{43e}\u{440} %s\u{430}' 5\u{3bc}s caf\u{e9}", false, false),
+        ] {
+            let is_found =
+                |path| !brief(HiddenUnicode, "", ChangeBuilder::new().added(path, text)).is_empty();
+            assert_eq!([is_found("a.js"), is_found("a.md")], [in_code, in_docs], "{text:?}");
+        }
     }
 }

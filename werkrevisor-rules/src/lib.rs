@@ -56,6 +56,7 @@
 mod change_kind;
 mod checks;
 mod conflict_marker;
+mod custom_rule;
 mod dangerous_path;
 mod db_schema;
 mod dependencies;
@@ -125,6 +126,7 @@ fn all() -> Vec<Box<dyn Rule>> {
         Box::new(db_schema::DbSchema),
         Box::new(unreviewable_change::UnreviewableChange),
         Box::new(test_weakened::TestWeakened),
+        Box::new(custom_rule::CustomRules),
         Box::new(change_kind::ChangeKind),
         Box::new(size_lines::SizeLines),
         Box::new(size_files::SizeFiles),

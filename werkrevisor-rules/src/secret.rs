@@ -33,7 +33,7 @@ const POSSIBLE: ReasonCode =
     ReasonCode::new("possible_secret", Yellow, "The change may leak a secret.").explained(
         "One of these holds:\n\n\
          - An added line has a random value for a password, secret or token, a password in a URL, \
-         a JSON Web Token, an encrypted private key, or a key that may be meant for tests or for \
+         a JSON Web Token or Key, an encrypted or encoded private key, or a key that may be meant for tests or for \
          the public.\n\
          - A token or key is in a test, fixture or example, is marked as harmless, or only moved.\n\
          - A token is in a commit message or a file name.\n\

@@ -3,12 +3,15 @@
 //! A table that is built at compile time knows the first three bytes of every keyword. Only where
 //! it has a hit does a matcher look closer, and none reads a long stretch of text twice.
 
+mod argument;
 mod assigned;
+mod fallback;
 pub(crate) mod private_key;
 pub(crate) mod provider;
 mod randomness;
 mod redactor;
 mod url;
+mod web_key;
 mod wrapped;
 
 use std::ops::Range;
@@ -49,6 +52,8 @@ const PROVIDER: u8 = 1;
 const ASSIGNED: u8 = 2;
 const URL: u8 = 4;
 const PRIVATE_KEY: u8 = 8;
+const ARGUMENT: u8 = 16;
+const WEB_KEY: u8 = 32;
 
 const SLOTS: usize = 1 << 15;
 
@@ -75,6 +80,12 @@ static MATCHERS: [u8; SLOTS] = {
         table[slot_of(assigned::KEYWORDS[index].0)] |= ASSIGNED;
         index += 1;
     }
+    index = 0;
+    while index < argument::OPTIONS.len() {
+        table[slot_of(argument::OPTIONS[index].0)] |= ARGUMENT;
+        index += 1;
+    }
+    table[slot_of(web_key::KEYWORD)] |= WEB_KEY;
     table[slot_of(url::KEYWORD)] |= URL;
     table[slot_of(private_key::KEYWORD)] |= PRIVATE_KEY;
     table
@@ -87,6 +98,7 @@ pub(crate) fn secrets(text: &str) -> Vec<Found> {
     let mut providers = provider::Matcher::new();
     let mut assignments = assigned::Matcher::default();
     let mut keys = private_key::Matcher::default();
+    let mut web_keys = web_key::Matcher::default();
     let mut slot = 0;
     for (last, &byte) in text.iter().enumerate() {
         slot = slide(slot, byte);
@@ -100,6 +112,12 @@ pub(crate) fn secrets(text: &str) -> Vec<Found> {
         }
         if matchers & ASSIGNED != 0 {
             assignments.find(text, at, &mut found);
+        }
+        if matchers & ARGUMENT != 0 {
+            found.extend(argument::find(text, at));
+        }
+        if matchers & WEB_KEY != 0 {
+            web_keys.find(text, at, &mut found);
         }
         if matchers & URL != 0 {
             found.extend(url::find(text, at));

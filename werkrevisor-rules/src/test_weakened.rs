@@ -3,7 +3,9 @@
 //! Both sides of a file become an [`Inventory`]. Tests are paired across the whole change, so that
 //! a rename or a move is no loss, and what is left over is reported.
 
+mod discovery;
 mod frameworks;
+mod idle;
 mod inline;
 mod inventory;
 mod language;
@@ -11,11 +13,13 @@ mod lexer;
 mod losses;
 mod modules;
 mod pairing;
+mod scan;
 mod sides;
 #[cfg(test)]
 mod tests;
 mod token;
 
+use std::collections::BTreeSet;
 use werkrevisor_core::Verdict::Yellow;
 use werkrevisor_core::internal::text::{count, shorten};
 use werkrevisor_core::{
@@ -30,11 +34,15 @@ use self::sides::TestFile;
 const WEAKENED: ReasonCode = ReasonCode::new(
     "test_weakened",
     Yellow,
-    "The change deletes a test, loses assertions, or adds a skip or focus marker.",
+    "The change deletes a test, loses assertions, or keeps a test from running or failing.",
 )
 .explained(
     "The tests then prove less than before, so a human confirms that this is meant.\n\
      Assertions are counted per file, and code that is commented out is lost.\n\
+     So is an assertion that cannot fail, is not reached or is swallowed.\n\
+     A skip or focus marker counts, as do a second test of the same name, a name that runners pass \
+     over, an exit with code 0 and a pytest hook that selects tests or sets results.\n\
+     A conditional skip that holds only for new tests does not.\n\
      A new value, a new layout, a rename and a move to another file are no loss.\n\
      The review model checks the other changed test lines.",
 );
@@ -66,8 +74,8 @@ impl Rule for TestWeakened {
                 outcome.instruct_model(&file.path, INSTRUCTION);
             }
             if let Some(test_file) = test_file {
+                suspects.push(is_suspect || test_file.may_disable());
                 files.push(test_file);
-                suspects.push(is_suspect);
             }
         }
         if !suspects.contains(&true) {
@@ -132,18 +140,18 @@ impl<'a> Versions<'a> {
             let line = losses.assertion_line.and_then(|line| self.source.file.line_at_head(line));
             reasons.push(lost_assertions(losses).on_line(line));
         }
-        for (noun, is_focus) in [("skip marker", false), ("focus marker", true)] {
+        for (verb, noun) in BTreeSet::from_iter(losses.markers.iter().map(|it| wording(it.effect)))
+        {
             let mut markers = losses.markers.clone();
-            markers.retain(|marker| (marker.effect == Effect::Focus) == is_focus);
-            let Some(line) = markers.iter().map(|marker| marker.line).min() else { continue };
+            markers.retain(|marker| wording(marker.effect) == (verb, noun));
             let marked = markers.iter().filter_map(|marker| self.new.tests.get(marker.test?));
             let message = format!(
-                "adds {}{}{}",
+                "{verb} {}{}{}",
                 count(markers.len(), noun),
                 names(": ", markers.iter().map(|marker| &marker.name)),
                 names(" on ", marked.map(|test| &test.name)),
             );
-            reasons.push(WEAKENED.reason(message).on_line(line));
+            reasons.push(WEAKENED.reason(message).on_line(markers.iter().map(|it| it.line).min()));
         }
         reasons
     }
@@ -157,13 +165,26 @@ impl<'a> Versions<'a> {
         };
         let is_unread = file.status == FileStatus::Renamed && file.text(Side::Old).is_none();
         if is_unread {
-            let had_tests = !self.old.tests.is_empty() || file.names().any(sides::is_named_as_test);
+            let had_tests =
+                !self.old.tests.is_empty() || file.names().any(discovery::is_named_as_test);
             had_tests.then(|| WEAKENED.reason(how))
         } else if !losses.tests.is_empty() {
             Some(WEAKENED.reason(format!("{how}, and with it {tests}")))
         } else {
             (losses.assertions > 0 && !losses.thinned.is_empty()).then(|| lost_assertions(losses))
         }
+    }
+}
+
+/// The verb and the noun for a new marker.
+fn wording(effect: Effect) -> (&'static str, &'static str) {
+    match effect {
+        Effect::Skip | Effect::SkipIf => ("adds", "skip marker"),
+        Effect::Focus => ("adds", "focus marker"),
+        Effect::Idle => ("leaves no way to fail for", "assertion"),
+        Effect::Exit => ("can end the run as passed in", "place"),
+        Effect::Shadow => ("hides an earlier test by reusing", "name"),
+        Effect::Hook(_) => ("decides which tests run or pass in", "hook"),
     }
 }
 

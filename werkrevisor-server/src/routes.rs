@@ -1,6 +1,9 @@
 //! All routes, each behind its guard.
 
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use axum::response::Response;
 use std::sync::Arc;
+use werkrevisor_core::internal::text::inert_json;
 
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::{from_fn_with_state, map_request, map_request_with_state, map_response};
@@ -42,6 +45,7 @@ pub(crate) fn all(app: &Arc<App>, secrets: Secrets) -> Router {
         .layer(Extension(describe(document)))
         .merge(pages)
         .layer(map_response(problem::as_json))
+        .layer(map_response(escape_json))
         .layer(from_fn_with_state(app.clone(), operations::observe))
         .with_state(app.clone())
 }
@@ -57,4 +61,16 @@ fn describe(mut document: OpenApi) -> Description {
     components.add_security_scheme(BEARER, SecurityScheme::Http(bearer));
     document.security = Some(vec![SecurityRequirement::new(BEARER, [""; 0])]);
     Description(document.to_json().unwrap_or_default().into())
+}
+
+/// Escapes what JSON allows in a string and a terminal would obey.
+async fn escape_json(response: Response) -> Response {
+    if response.headers().get(CONTENT_TYPE).is_none_or(|kind| kind != "application/json") {
+        return response;
+    }
+    let (mut head, body) = response.into_parts();
+    // The body is text of ours that is in memory already.
+    let json = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
+    head.headers.remove(CONTENT_LENGTH);
+    Response::from_parts(head, inert_json(String::from_utf8_lossy(&json).into_owned()).into())
 }

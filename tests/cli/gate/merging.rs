@@ -285,14 +285,14 @@ pub(crate) fn the_doctor_warns_of_merging_without_a_line_and_of_a_brake_that_see
 }
 
 pub(crate) fn a_lock_file_alone_is_merged_once_its_update_is_verified<S: Stage>() {
-    let (play, index) = (Play::<S>::new(), Index::start(Flaw::Young));
-    play.configure(&index.config());
     let lock = |version| {
         format!(
             "package = [{{ name = 'left', version = '{version}', source = 'sparse+https://index.crates.io/' }}]\n"
         )
     };
-    play.forge.push_to("main", &[("Cargo.lock", &lock("1.2.0"))]);
+    let play = Play::<S>::with_files(&[("Cargo.lock", &lock("1.2.0"))]);
+    let index = Index::start(Flaw::Young);
+    play.configure(&index.config());
     let number = play.forge.open(Author, "main", &[("Cargo.lock", &lock("1.3.0"))]);
     play.assert_waits(number, "pending");
     assert!(play.comment(number).contains("| left | 1.2.0 | 1.3.0 | 2 days |"));

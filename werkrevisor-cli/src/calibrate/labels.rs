@@ -9,6 +9,9 @@ use crate::sheet::{self, ListError, Row, quoted};
 /// Reads a list of two columns, with or without a header. Further columns are notes.
 pub(super) fn parse(bytes: &[u8]) -> Result<Labels, ListError> {
     let rows = sheet::read(bytes, |row| is_real(row.cell(1)).is_some() || columns(row).is_some())?;
+    // A title may stand above the header, but a label may not.
+    let mut top = rows.iter().take_while(|row| is_real(row.cell(1)).is_none());
+    let rows = &rows[top.position(|row| columns(row).is_some()).unwrap_or(0)..];
     let header = rows.first().and_then(columns);
     let (id_column, label_column) = header.unwrap_or((0, 1));
     let mut labels = BTreeMap::new();

@@ -1,6 +1,8 @@
 //! The reference of reason codes.
 
+use crate::config::rule_as_toml;
 use std::fmt::Write;
+use werkrevisor_core::internal::config::{CustomRule, Origin};
 
 use werkrevisor_core::ReasonCode;
 use werkrevisor_core::internal::render::outline;
@@ -41,5 +43,16 @@ pub(crate) fn explanation(code: &ReasonCode, medium: Medium) -> String {
             let (name, colour) = (palette.bold(name), palette.verdict(code.verdict, colour));
             format!("{name} ({colour}): {summary}\n\n{explanation}\n")
         }
+    }
+}
+
+/// A team's own rules, as their config has them.
+pub(crate) fn custom_rules(rules: &[(CustomRule, Origin)], medium: Medium) -> String {
+    let text: String = rules.iter().map(|(rule, origin)| rule_as_toml(rule, *origin)).collect();
+    // No line of a rule can begin with a fence.
+    if medium == Medium::Markdown && !text.is_empty() {
+        format!("\n```toml{text}```\n")
+    } else {
+        text
     }
 }

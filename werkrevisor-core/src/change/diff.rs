@@ -12,6 +12,7 @@ mod git;
 mod hunks;
 mod names;
 mod plain;
+mod series;
 mod submodule;
 
 use commit::Message;
@@ -19,12 +20,14 @@ use cursor::Cursor;
 pub use error::DiffError;
 use error::Fault;
 use files::Files;
+use series::Patch;
 
-use crate::{Change, FileChange, InputLimit};
+use crate::{Change, CommitChange, CommitId, FileChange, InputLimit};
 
 impl Change {
     /// Reads a git diff, a plain unified diff, or the output of `git show`, `git log -p` or
     /// `git format-patch`, whose message becomes the title and the description.
+    /// The patches of a series are joined, and all but the last are its history.
     ///
     /// Blank text is an empty change, and text beyond an [`InputLimit`] is [`Change::too_large`].
     ///
@@ -58,6 +61,8 @@ fn parse(diff: &[u8]) -> Result<Change, DiffError> {
     }
     let mut files = Files::default();
     let mut message = Message::default();
+    let (mut patches, mut earlier_files) = (Vec::new(), 0);
+    let (mut patch_start, mut id) = (cursor, CommitId::default());
     while let Some(line) = cursor.peek() {
         if line.trim_ascii().is_empty() || (files.is_empty() && commit::is_diffstat(line)) {
             cursor.advance();
@@ -67,8 +72,16 @@ fn parse(diff: &[u8]) -> Result<Change, DiffError> {
             let start = cursor;
             let stray = if files.is_empty() { Fault::NoDiff } else { Fault::stray(line) };
             let file = read_entry(&mut cursor)?.ok_or_else(|| start.error(stray))?;
+            if let Some(next_id) = message.new_mail.take() {
+                if !files.is_empty() {
+                    earlier_files += files.len();
+                    let commit = CommitChange::new(id, std::mem::take(&mut files).into_vec());
+                    patches.push(Patch { start: patch_start, commit });
+                }
+                (patch_start, id) = (start, next_id);
+            }
             files.add(file).map_err(|fault| start.error(fault))?;
-            if files.len() > InputLimit::MAX_FILES {
+            if earlier_files + files.len() > InputLimit::MAX_FILES {
                 return Ok(Change::too_large(InputLimit::Files));
             }
         }
@@ -77,7 +90,8 @@ fn parse(diff: &[u8]) -> Result<Change, DiffError> {
         return Err(cursor.error(Fault::NoFiles));
     }
     let (title, description) = message.into_title_and_description();
-    Ok(Change { title, description, ..Change::new(files.into_vec()) })
+    patches.push(Patch { start: patch_start, commit: CommitChange::new(id, files.into_vec()) });
+    Ok(Change { title, description, ..series::join(patches)? })
 }
 
 /// Reads what the diff says about one file, if that starts here.

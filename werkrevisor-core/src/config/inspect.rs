@@ -4,9 +4,9 @@ use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::layer::{FORGES, Key, Layer, Origin, REPOSITORIES, flatten};
+use super::layer::{FORGES, Key, Layer, Origin, REPOSITORIES, RULES, flatten};
 use super::paths::Glob;
-use super::{Config, ConfigError, ForgeAccess, HostConfig, RepositoryConfig};
+use super::{Config, ConfigError, CustomRule, ForgeAccess, HostConfig, RepositoryConfig};
 use crate::RepoPath;
 
 /// A key with the value that holds.
@@ -61,6 +61,16 @@ impl HostConfig {
         Ok(settings.collect())
     }
 
+    /// The rules for a repository with this file, each with its layer.
+    #[doc(hidden)]
+    pub fn custom_rules<'a>(
+        &'a self,
+        repository: &'a RepositoryConfig,
+    ) -> impl Iterator<Item = (&'a CustomRule, Origin)> {
+        let rules = repository.layer().rules.iter().chain(&self.layer().rules);
+        rules.map(|rule| (&rule.value, rule.origin))
+    }
+
     /// The patterns of all layers that match none of the repository's `files`.
     #[doc(hidden)]
     pub fn dead_patterns(
@@ -81,18 +91,37 @@ fn dead_in(layer: &Layer, schema: &Value, files: &[RepoPath]) -> Vec<DeadPattern
         schema["properties"][&key.section]["properties"][&key.name]["items"]["format"] == "glob"
     };
     let lists = layer.entries.iter().filter(|(key, _)| is_path_list(key));
-    let dead = lists.flat_map(|(key, entry)| {
-        let globs = Vec::<Glob>::deserialize(&entry.value).unwrap_or_default().into_iter();
-        globs.filter(|glob| !files.iter().any(|file| glob.matches(file))).map(move |glob| {
-            DeadPattern {
-                origin: entry.origin,
-                line: entry.line,
-                key: format!("[{}] {}", key.section, key.name),
-                pattern: glob.as_str().to_owned(),
-            }
+    let lists = lists.map(|(key, entry)| {
+        let globs = Vec::<Glob>::deserialize(&entry.value).unwrap_or_default();
+        (format!("[{}] {}", key.section, key.name), globs, entry.origin, entry.line)
+    });
+    let of_rules = layer.rules.iter().map(|rule| {
+        (
+            format!("[[{RULES}]] paths"),
+            rule.value.paths.globs().cloned().collect(),
+            rule.origin,
+            rule.line,
+        )
+    });
+    let dead = lists.chain(of_rules).flat_map(|(key, globs, origin, line)| {
+        let globs = globs.into_iter().filter(|glob| !files.iter().any(|file| glob.matches(file)));
+        globs.map(move |glob| DeadPattern {
+            origin,
+            line,
+            key: key.clone(),
+            pattern: glob.as_str().to_owned(),
         })
     });
     dead.collect()
+}
+
+impl CustomRule {
+    /// Its keys as lines of TOML.
+    pub fn to_toml(&self) -> String {
+        let Ok(Value::Object(keys)) = serde_json::to_value(self) else { return String::new() };
+        let set = keys.iter().filter(|(_, value)| !value.is_null());
+        set.map(|(key, value)| format!("{key} = {}\n", as_toml(value))).collect()
+    }
 }
 
 fn as_toml(value: &Value) -> String {

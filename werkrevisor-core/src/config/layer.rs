@@ -10,20 +10,27 @@ use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
-use super::{Config, ConfigError, ForgeAccess, MAX_BYTES, repository_may_set};
+use super::custom_rules::MAX_RULES;
+use super::{Config, ConfigError, CustomRule, ForgeAccess, MAX_BYTES, repository_may_set};
 use crate::text::{UNDECODED, is_undecoded, nearest, shorten};
 
 /// Keys of older versions, with their successors.
 const RENAMED: &[(&str, &str)] = &[("red_min_findings", "[review] orange_min_medium")];
 
-/// The one key whose value is prose. Any other is a path, a name or a command.
-const FREE_TEXT: &str = "extra_instructions";
+/// The keys whose values are prose. Any other is a path, a name or a command.
+const FREE_TEXT: [&str; 2] = ["extra_instructions", "message"];
 
 /// The table of the host config that holds one layer for each repository.
 pub(super) const REPOSITORIES: &str = "repositories";
 
 /// The list of the host config that names the forges.
 pub(super) const FORGES: &str = "forges";
+
+/// The list of a team's own rules.
+pub(super) const RULES: &str = "rules";
+
+/// So many stray keys are named, and the others counted.
+const MAX_STRAY_KEYS: usize = 20;
 
 /// The section that no repository can have for itself.
 pub(super) const SERVER: &str = "server";
@@ -90,11 +97,12 @@ impl fmt::Display for Origin {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Layer {
     pub(super) entries: BTreeMap<Key, Entry>,
+    pub(super) rules: Vec<Entry<CustomRule>>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Entry {
-    pub(super) value: Value,
+pub(super) struct Entry<T = Value> {
+    pub(super) value: T,
     pub(super) origin: Origin,
     pub(super) line: u32,
 }
@@ -123,13 +131,22 @@ pub(super) struct Reader<'a> {
     text: &'a str,
     line_ends: Vec<usize>,
     stray: Vec<StrayKey>,
+    /// The lines of the stray keys beyond [`MAX_STRAY_KEYS`].
+    more_stray: Vec<u32>,
     pub(super) warnings: Vec<ConfigError>,
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn new(file: &'a str, text: &'a str) -> Self {
         let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-        Self { file, text, line_ends, stray: Vec::new(), warnings: Vec::new() }
+        Self {
+            file,
+            text,
+            line_ends,
+            stray: Vec::new(),
+            more_stray: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
     pub(super) fn document(&mut self) -> Result<DeTable<'a>, ConfigError> {
@@ -169,7 +186,7 @@ impl<'a> Reader<'a> {
             DeValue::String(text) if is_undecoded(text) => {
                 let within = self.text[value.span()].find(char::REPLACEMENT_CHARACTER);
                 let error = at(value.span().start + within.unwrap_or(0));
-                if key.get_ref() != FREE_TEXT {
+                if !FREE_TEXT.contains(&key.get_ref().as_ref()) {
                     return Err(error);
                 }
                 self.warnings.push(error);
@@ -208,6 +225,10 @@ impl<'a> Reader<'a> {
         for (section, keys) in sections {
             let line = self.line_at(section.span().start);
             let section = section.into_inner().into_owned();
+            if section == RULES {
+                layer.rules = self.rules(keys, origin)?;
+                continue;
+            }
             let Some(known) = KNOWN_KEYS.get(&section) else {
                 self.stray_section(section, line, keys.get_ref().is_table());
                 continue;
@@ -216,6 +237,9 @@ impl<'a> Reader<'a> {
                 let line = self.line_at(name.span().start);
                 let key = Key { section: section.clone(), name: name.into_inner().into_owned() };
                 let problem = if !known.contains(&key.name) {
+                    if self.only_counts(line) {
+                        continue;
+                    }
                     format!("is unknown; {}", advice(Some(&section), &key.name))
                 } else if origin == Origin::Repository && !repository_may_set(&section, &key.name) {
                     "is host-only; move it to the host config".to_owned()
@@ -233,6 +257,41 @@ impl<'a> Reader<'a> {
         Ok(layer)
     }
 
+    fn rules(
+        &self,
+        list: Spanned<DeValue<'a>>,
+        origin: Origin,
+    ) -> Result<Vec<Entry<CustomRule>>, ConfigError> {
+        let error_at = |offset, message: &str| {
+            ConfigError::new(
+                self.file,
+                Some(self.line_at(offset)),
+                format!("[[{RULES}]]: {message}"),
+            )
+        };
+        let start = list.span().start;
+        let DeValue::Array(tables) = list.into_inner() else {
+            return Err(error_at(start, "begin each rule with this header, in double brackets"));
+        };
+        if tables.len() > MAX_RULES {
+            return Err(error_at(
+                start,
+                &format!("there may be at most {MAX_RULES}; join patterns with `|`"),
+            ));
+        }
+        let rule = |table: Spanned<DeValue<'a>>| {
+            let start = table.span().start;
+            let value = CustomRule::deserialize(table.into_deserializer()).map_err(|error| {
+                error_at(error.span().map_or(start, |span| span.start), &in_plain_words(&error))
+            })?;
+            match value.fault() {
+                Some(fault) => Err(error_at(start, fault)),
+                None => Ok(Entry { value, origin, line: self.line_at(start) }),
+            }
+        };
+        tables.into_iter().map(rule).collect()
+    }
+
     pub(super) fn forges(
         &self,
         list: Spanned<DeValue<'a>>,
@@ -245,10 +304,25 @@ impl<'a> Reader<'a> {
 
     pub(super) fn stray_keys(&mut self) -> Vec<StrayKey> {
         self.stray.sort_by_key(|key| key.line);
+        if let Some(&line) = self.more_stray.iter().min() {
+            let name = format!("{} more", self.more_stray.len());
+            let message = format!("{name} keys are unknown; is this the right file?");
+            self.stray.push(StrayKey { name, line, message });
+        }
         std::mem::take(&mut self.stray)
     }
 
+    /// Counts the unknown key on `line` if enough are named, and tells whether it did.
+    fn only_counts(&mut self, line: u32) -> bool {
+        let has_enough = self.stray.len() >= MAX_STRAY_KEYS;
+        self.more_stray.extend(has_enough.then_some(line));
+        has_enough
+    }
+
     fn stray_section(&mut self, name: String, line: u32, is_table: bool) {
+        if self.only_counts(line) {
+            return;
+        }
         let shown = shorten(&name, 60);
         let message = if name == REPOSITORIES || name == FORGES {
             format!("[{shown}] belongs at the top of the host config")

@@ -205,8 +205,8 @@ impl HostConfig {
 
     /// The config of a repository with this file.
     ///
-    /// The host wins, except that the stricter size limit and age hold, and that `dangerous`, `db_schema`
-    /// and `extra_instructions` add up.
+    /// The host wins, except that the stricter size limit and age hold, and that `dangerous`, `db_schema`,
+    /// `extra_instructions` and the rules add up.
     pub(crate) fn over(&self, repository: &RepositoryConfig) -> Result<Config, ConfigError> {
         let host = &self.general.layer;
         let own = repository.layer.to_config(REPOSITORY_FILE)?;
@@ -269,7 +269,10 @@ impl Layer {
     /// This layer with `later` on top.
     fn below(&self, later: &Self) -> Self {
         let entries = self.entries.iter().chain(&later.entries);
-        Self { entries: entries.map(|(key, entry)| (key.clone(), entry.clone())).collect() }
+        Self {
+            entries: entries.map(|(key, entry)| (key.clone(), entry.clone())).collect(),
+            rules: [&self.rules[..], &later.rules].concat(),
+        }
     }
 
     fn to_config(&self, file: &str) -> Result<Config, ConfigError> {
@@ -277,8 +280,9 @@ impl Layer {
         for (key, entry) in &self.entries {
             sections.entry(&key.section).or_default().insert(key.name.clone(), entry.value.clone());
         }
-        Config::deserialize(Value::from_iter(sections))
-            .map_err(|error| ConfigError::new(file, None, error.to_string()))
+        let config = Config::deserialize(Value::from_iter(sections))
+            .map_err(|error| ConfigError::new(file, None, error.to_string()))?;
+        Ok(Config { rules: self.rules.iter().map(|rule| rule.value.clone()).collect(), ..config })
     }
 }
 

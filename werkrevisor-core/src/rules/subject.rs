@@ -188,6 +188,12 @@ impl<'a> File<'a> {
             && self.names().all(builtin::has_media_extension)
     }
 
+    /// Whether its name says that it is an image or a font.
+    #[doc(hidden)]
+    pub fn has_media_name(self) -> bool {
+        builtin::has_media_extension(&self.path)
+    }
+
     /// Whether it needs no review by a model: a lock file, an image, a font or a generated file.
     pub(crate) fn is_exempt(self) -> bool {
         let generated = &self.config.paths.generated;

@@ -48,8 +48,8 @@ fn a_path_that_changes_twice_is_refused() {
     let rename = "diff --git a/x b/y\nrename from x\nrename to y\n";
     assert_refused(&edit("x").repeat(2), 8, "git diff BASE...HEAD");
     assert_refused(&mail("", &edit("x")).repeat(2), 23, "git diff BASE...HEAD");
-    assert_refused(&(mail("", &edit("x")) + &mail("", rename)), 23, "second time");
-    assert_refused(&(mail("", rename) + &mail("", &edit("x"))), 19, "second time");
+    assert_eq!(summary(mail("", &edit("x")) + &mail("", rename)), ["renamed x -> y +1 -1"]);
+    assert_eq!(summary(mail("", rename) + &mail("", &edit("y"))), ["renamed x -> y +1 -1"]);
 }
 
 #[test]

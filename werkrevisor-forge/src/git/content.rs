@@ -15,7 +15,7 @@ use super::tree::{Delta, Entry};
 
 const MAX_DIFF_BYTES: u64 = InputLimit::MAX_BYTES as u64;
 /// A larger text is not loaded, however little of it may have changed.
-const MAX_TEXT_BYTES: u64 = 4 * MAX_DIFF_BYTES;
+const MAX_TEXT_BYTES: u64 = InputLimit::MAX_TEXT_BYTES as u64;
 const TOO_MANY_BYTES: Stop = Stop::TooLarge(InputLimit::Bytes);
 
 pub(super) fn load(objects: &Objects, deltas: Vec<Delta>) -> Result<Vec<FileChange>, Stop> {
@@ -169,7 +169,9 @@ impl Version {
         start: Cow<'a, [u8]>,
     ) -> Result<Cow<'a, [u8]>, Stop> {
         match self {
-            Self::Blob { size, .. } if size > MAX_TEXT_BYTES => Err(TOO_MANY_BYTES),
+            Self::Blob { size, .. } if size > MAX_TEXT_BYTES => {
+                Err(Stop::TooLarge(InputLimit::Text))
+            }
             Self::Blob { id, size } if size > start.len() as u64 => Ok(objects.blob(id)?),
             _ => Ok(start),
         }

@@ -9,6 +9,8 @@ enum Syntax {
     Python,
     /// With here-documents, and line breaks in any string.
     Script,
+    /// Markdown or AsciiDoc, whose code blocks are its strings.
+    Prose,
 }
 
 enum State {
@@ -26,6 +28,14 @@ pub(super) struct Literals {
 const MAX_DELIMITER: usize = 32;
 
 impl Literals {
+    pub(super) fn of_prose() -> Self {
+        Self { syntax: Syntax::Prose, state: State::Code }
+    }
+
+    pub(super) fn is_code(&self) -> bool {
+        self.syntax != Syntax::Prose
+    }
+
     /// A reader for files with this extension, if they are source code.
     pub(super) fn of_language(extension: &str) -> Option<Self> {
         let syntax = match extension {
@@ -47,6 +57,18 @@ impl Literals {
     }
 
     pub(super) fn read(&mut self, line: &str) {
+        if self.syntax == Syntax::Prose && !self.is_inside() {
+            let line = line.trim();
+            let fence = line.trim_end_matches(|c| c != '`' && c != '~');
+            let is_fence =
+                fence.len() >= 3 && fence.trim_matches(['`', '~']).is_empty() && line != fence
+                    || matches!(line, "```" | "````" | "----" | "....");
+            if is_fence {
+                let end = if fence.is_empty() { line } else { fence };
+                self.state = State::HereDocument { end: end.to_owned() };
+            }
+            return;
+        }
         let mut rest = line;
         while let Some(first) = rest.chars().next() {
             let length = match &self.state {

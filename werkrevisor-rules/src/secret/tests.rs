@@ -357,3 +357,55 @@ fn a_token_in_a_rust_test_module_is_yellow() {
     assert_eq!(edit(&(module("") + &line)), "RED secret src/a.rs:13");
     assert_eq!(edit(&format!("#[cfg(test)]\nmod tests;\n{line}")), "RED secret src/a.rs:3");
 }
+
+#[test]
+fn a_secret_is_found_as_a_default_in_xml_as_an_argument_and_in_a_web_key() {
+    let secret = alphanumeric(32);
+    for text in [
+        "pw = os.getenv('DB_PASSWORD', default='@')",
+        "password = os.environ.get(\"DB_LOGIN\", \"@\")",
+        "pw = os.environ.get('DB_PASSWORD') or '@'",
+        "const key = process.env.JWT_SECRET ?? \"@\";",
+        "let t = env::var(\"API_TOKEN\").unwrap_or_else(|_| \"@\".into());",
+        "password: ${DB_LOGIN:-@}",
+        "spring.datasource.password=${db.login:@}",
+        "<add key=\"ApiSecret\" value=\"@\"/>",
+        "<entry key=\"password\">@</entry>",
+        "<name>db.password</name>\n  <value>@</value>",
+        "curl -s \\\n  -u bot:@ https://a.org",
+        "curl --user \"bot:@\" https://a.org",
+        "mysql -h db -p@ shop",
+        "docker login -u bot -p @",
+        "deploy --api-key @",
+        "{\"d\": \"@\",\n \"kty\": \"EC\"}",
+        "{ kty: 'oct', k: '@' }",
+    ] {
+        let real = text.replace('@', &secret);
+        assert_eq!(colour(&real), "YELLOW", "{text}");
+        assert_eq!(redact(&real), text.replace('@', "[REDACTED]"));
+        for harmless in ["changeme", "$LOGIN"] {
+            assert_eq!(colour(&text.replace('@', harmless)), "", "{text}");
+        }
+    }
+    for text in [
+        "{\"kty\":\"EC\",\"x\":\"@\"}",
+        "mkdir -p @",
+        "url = env.TOKEN_URL || '@'",
+        "sha512-ab/cio@+",
+    ] {
+        assert_eq!(colour(&text.replace('@', &secret)), "", "{text}");
+    }
+}
+
+#[test]
+fn the_key_of_a_signed_link_is_public_however_it_is_encoded() {
+    let key = token(&SHAPES[0], 1);
+    for text in [
+        "X-Amz-Credential%3D@%252F20240105",
+        "AWSAccessKeyId%3D@%26Expires",
+        "\"x-amz-credential\": \"@/20240105/eu\"",
+    ] {
+        assert_eq!(colour(&text.replace('@', &key)), "", "{text}");
+    }
+    assert_eq!(colour(&format!("X-Amz-Credential is {key}")), "RED");
+}

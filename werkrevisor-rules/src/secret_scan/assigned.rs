@@ -1,5 +1,6 @@
 //! Values that are assigned to a name such as `password` or `api_key`.
 
+use super::fallback;
 use memchr::memmem;
 
 use super::randomness::{has_password_signs, is_placeholder, is_random, is_reference};
@@ -104,16 +105,26 @@ impl Matcher {
         let (before, after) = (&text[..at], at + word.len());
         let below = wrapped::value_starts(text, at..after);
         let gap = &text[after..text.len().min(after + MAX_GAP)];
+        let entry = fallback::entry_value(gap);
         let beside = match name {
-            _ if !below.is_empty() => None,
+            _ if !below.is_empty() && entry.is_none() => None,
             Name::Bearer | Name::Basic => gap.starts_with(b" ").then_some((1, false)),
-            _ => value_start(gap, before),
+            _ => entry.map(|start| (start, true)).or_else(|| value_start(gap, before)),
         };
         let beside = beside.map(|(skipped, is_quoted)| (after + skipped, is_quoted));
-        for (start, is_quoted) in beside.into_iter().chain(below) {
-            let ends = |byte| b"\"'`\\".contains(&byte) || !is_quoted && b",;&<)".contains(&byte);
+        let default = fallback::default_value(gap).map(|skipped| (after + skipped, true));
+        let default = default.filter(|&default| beside != Some(default));
+        for (start, is_quoted) in beside.into_iter().chain(below).chain(default) {
+            let inner = fallback::shell_default(&text[start..]);
+            let start = start + inner.unwrap_or(0);
+            let ends = |byte| match byte {
+                b'"' | b'\'' | b'`' | b'\\' => true,
+                b'}' => inner.is_some(),
+                b'<' => entry.is_some() || !is_quoted,
+                _ => !is_quoted && b",;&)".contains(&byte),
+            };
             let end = run_end(text, start, |byte| byte.is_ascii_graphic() && !ends(byte));
-            if beside.is_some() {
+            if beside.is_some() || default.is_some() {
                 self.read_to = end;
             }
             let is_variable = text[after - 1].is_ascii_uppercase()
@@ -155,6 +166,13 @@ fn follows_env(before: &[u8]) -> bool {
     without_name(before).ends_with(b"ENV ")
 }
 
+/// Whether `before` ends in the start of a long option, as `--api-` is of `--api-key`.
+fn is_option(before: &[u8]) -> bool {
+    let word =
+        before.iter().rev().take(24).take_while(|it| it.is_ascii_lowercase() || **it == b'-');
+    before[before.len() - word.count()..].starts_with(b"--")
+}
+
 /// Whether `before` ends in the query of a status badge in Markdown, whose token shows an image.
 fn ends_in_badge_query(before: &[u8]) -> bool {
     const MAX_ADDRESS: usize = 200;
@@ -192,7 +210,9 @@ fn value_start(gap: &[u8], before: &[u8]) -> Option<(usize, bool)> {
             needs_quotes = true;
             operator + 1
         }
-        _ if name_end == 0 && operator > 0 && follows_env(before) => operator,
+        _ if name_end == 0 && operator > 0 && (follows_env(before) || is_option(before)) => {
+            operator
+        }
         _ => return None,
     };
     next = blanks(next);

@@ -1,6 +1,6 @@
 //! Tokens that a provider gives a shape of their own.
 
-use Alphabet::{Alphanumeric, Base32, Base64, Dotted, Hex, Path, UrlSafe};
+use Alphabet::{Alphanumeric, Base32, Base64, Dotted, Hex, Path, Query, UrlSafe};
 
 use super::randomness::{is_placeholder, wordiness};
 use super::{Certainty, Found, ends_with_word, run_end};
@@ -10,6 +10,7 @@ const MIN_BODY: usize = 16;
 const UNBOUNDED: usize = usize::MAX;
 
 const AWS_KEY: &str = "an AWS access key";
+const ENCODED_KEY: &str = "a private key in Base64";
 const GITHUB: &str = "a GitHub token";
 const GITLAB: &str = "a GitLab token";
 const JWT: &str = "a JSON Web Token";
@@ -29,6 +30,8 @@ pub(crate) enum Alphabet {
     Dotted,
     /// The same with slashes.
     Path,
+    /// Base64 as it stands in a URL.
+    Query,
 }
 
 impl Alphabet {
@@ -41,6 +44,7 @@ impl Alphabet {
             Base64 => alphanumeric_or(b"+/="),
             UrlSafe => alphanumeric_or(b"-_"),
             Dotted => alphanumeric_or(b"-_."),
+            Query => alphanumeric_or(b"+/=%"),
             Path => alphanumeric_or(b"-_/"),
         }
     }
@@ -118,7 +122,8 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape("a Hugging Face token", "hf_", Alphanumeric, 34, 34),
     // Apps for Firebase and Maps ship theirs to every user.
     shape("a Google API key", "AIza", UrlSafe, 35, 35).likely(),
-    shape("a Google OAuth client secret", "GOCSPX-", UrlSafe, 28, 28),
+    // So do desktop apps, and nothing tells theirs from that of a server.
+    shape("a Google OAuth client secret", "GOCSPX-", UrlSafe, 28, 28).likely(),
     shape("a Google access token", "ya29.", Dotted, 60, UNBOUNDED).likely(),
     shape("an Azure storage key", "AccountKey=", Base64, 88, 88),
     shape("an npm token", "npm_", Alphanumeric, 36, 36),
@@ -150,6 +155,39 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape("a PlanetScale token", "pscale_tkn_", UrlSafe, 32, 64),
     shape("a Tailscale key", "tskey-", UrlSafe, 40, 90),
     shape("an age secret key", "AGE-SECRET-KEY-1", Alphanumeric, 58, 58),
+    shape("a signature that grants access to Azure", "sig=", Query, 43, 72).likely(),
+    shape("a Telegram bot token", ":AA", UrlSafe, 32, 33).likely(),
+    shape("a Mailgun key", "key-", Hex, 32, 32).likely(),
+    shape("a Terraform Cloud token", "atlasv1.", UrlSafe, 60, 70).likely(),
+    shape("a Heroku key", "HRKU-", UrlSafe, 36, 60).likely(),
+    shape("a Netlify token", "nfp_", Alphanumeric, 36, 36).likely(),
+    shape("a CircleCI token", "CCIPAT_", UrlSafe, 60, 66).likely(),
+    shape("a Buildkite token", "bkua_", Hex, 40, 40).likely(),
+    shape("a NuGet key", "oy2", Alphanumeric, 43, 43).likely(),
+    shape("a New Relic key", "NRAK-", Alphanumeric, 27, 27).likely(),
+    shape("a Supabase key", "sb_secret_", UrlSafe, 31, 31).likely(),
+    shape("a LangSmith key", "lsv2_", UrlSafe, 46, 46).likely(),
+    shape("a Pinecone key", "pcsk_", UrlSafe, 60, 80).likely(),
+    shape("an NVIDIA key", "nvapi-", UrlSafe, 64, 64).likely(),
+    shape("an Alibaba Cloud key", "LTAI", Alphanumeric, 20, 20).likely(),
+    // Each is the start of a PEM header in Base64.
+    // PRIVATE KEY
+    shape(ENCODED_KEY, "LS0tLS1CRUdJTiBQUklWQVRFIEtF", Base64, 30, UNBOUNDED).likely(),
+    // RSA PRIVATE
+    shape(ENCODED_KEY, "LS0tLS1CRUdJTiBSU0EgUFJJVkFU", Base64, 30, UNBOUNDED).likely(),
+    // EC PRIVATE
+    shape(ENCODED_KEY, "LS0tLS1CRUdJTiBFQyBQUklWQVRF", Base64, 30, UNBOUNDED).likely(),
+    // DSA PRIVATE
+    shape(ENCODED_KEY, "LS0tLS1CRUdJTiBEU0EgUFJJVkFU", Base64, 30, UNBOUNDED).likely(),
+    // OPENSSH PRIVATE
+    shape(ENCODED_KEY, "LS0tLS1CRUdJTiBPUEVOU1NIIFBSSVZB", Base64, 30, UNBOUNDED).likely(),
+    // PGP PRIVATE
+    shape(ENCODED_KEY, "LS0tLS1CRUdJTiBQR1AgUFJJVkFU", Base64, 30, UNBOUNDED).likely(),
+    // ENCRYPTED PRIVATE
+    shape(ENCODED_KEY, "LS0tLS1CRUdJTiBFTkNSWVBURUQgUFJJVkFU", Base64, 30, UNBOUNDED).likely(),
+    // The JSON of a Google service account.
+    shape(ENCODED_KEY, "ewogICJ0eXBlIjogInNlcnZpY2VfYWNjb3Vu", Base64, 30, UNBOUNDED).likely(),
+    shape(ENCODED_KEY, "eyJ0eXBlIjoic2VydmljZV9hY2NvdW50", Base64, 30, UNBOUNDED).likely(),
     shape(JWT, "eyJ", Dotted, 60, UNBOUNDED).dots(2).likely(),
 ];
 
@@ -165,7 +203,9 @@ impl Matcher {
 
     /// The token that starts `at`.
     pub(crate) fn find(&mut self, text: &[u8], at: usize) -> Option<Found> {
-        if !starts_a_word(&text[..at]) {
+        // Telegram's prefix follows the number of the bot.
+        let follows_number = text[at] == b':' && text[..at].last().is_some_and(u8::is_ascii_digit);
+        if !follows_number && !starts_a_word(&text[..at]) {
             return None;
         }
         let has_prefix = |shape: &Shape| {
@@ -183,12 +223,30 @@ impl Matcher {
         let full_stops = text[start..*read_to].iter().rev().take_while(|&&byte| byte == b'.');
         let end = *read_to - full_stops.count();
         let certainty = judge(shape, &text[start..end])?;
-        // A signed URL names its key in public.
-        let is_signer = shape.alphabet == Base32
-            && ["credential=", "accesskeyid="].iter().any(|name| ends_with_word(&text[..at], name))
-            && matches!(text.get(end), Some(b'/' | b'%' | b'&'));
-        Some(Found::new(at..end, shape.name, if is_signer { Certainty::Unsure } else { certainty }))
+        if is_in_digest(&text[..at]) {
+            return None;
+        }
+        let is_public = shape.alphabet == Base32 && names_a_signer(&text[..at], &text[end..]);
+        Some(Found::new(at..end, shape.name, if is_public { Certainty::Unsure } else { certainty }))
     }
+}
+
+/// Whether the key between these texts is that of a signed URL or form, which names it in public.
+fn names_a_signer(before: &[u8], after: &[u8]) -> bool {
+    let is_parameter = ["credential=", "accesskeyid=", "credential%3d", "accesskeyid%3d"]
+        .iter()
+        .any(|name| ends_with_word(before, name));
+    let scope =
+        ["/", "%2F", "%2f", "%252F"].iter().find_map(|it| after.strip_prefix(it.as_bytes()));
+    let has_date = scope.is_some_and(|scope| run_end(scope, 0, |byte| byte.is_ascii_digit()) == 8);
+    has_date || is_parameter && matches!(after, [b'/' | b'%' | b'&', ..] | [b'\\', b'u', ..])
+}
+
+/// Whether `before` ends inside the hash of a package, where chance can spell a prefix.
+fn is_in_digest(before: &[u8]) -> bool {
+    let length = before.iter().rev().take(88).take_while(|&&byte| Base64.has(byte)).count();
+    let lead = &before[..before.len() - length];
+    ["sha512-", "sha384-", "sha256-", "sha1-", "h1:"].iter().any(|name| ends_with_word(lead, name))
 }
 
 /// Whether a new word can start after `before`, which may end in an escape such as `\n` or `%3D`.

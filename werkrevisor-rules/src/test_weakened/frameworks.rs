@@ -1,18 +1,21 @@
 //! What a test, an assertion and a marker look like in each language.
 
 mod cpp;
+mod dart;
 mod dotnet;
 mod go;
 mod javascript;
 mod jvm;
+mod php;
 mod python;
 mod ruby;
 mod rust;
 
 pub(super) use self::rust::test_item_end as rust_test_item_end;
-use super::inventory::{Inventory, Reading, Scan};
+use super::inventory::{Inventory, Reading};
 use super::language::Language;
 use super::lexer;
+use super::scan::Scan;
 use super::token::Cursor;
 
 impl Inventory {
@@ -32,6 +35,8 @@ fn recognise(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
     match scan.reading.language {
         Language::Cpp => cpp::read(scan, at),
         Language::CSharp => dotnet::read(scan, at),
+        Language::Dart => dart::read(scan, at),
+        Language::Php => php::read(scan, at),
         Language::Go => go::read(scan, at),
         Language::Java | Language::Kotlin => jvm::read(scan, at),
         Language::JavaScript => javascript::read(scan, at),

@@ -6,10 +6,12 @@ use werkrevisor_core::RepoPath;
 pub(super) enum Language {
     Cpp,
     CSharp,
+    Dart,
     Go,
     Java,
     JavaScript,
     Kotlin,
+    Php,
     Python,
     Ruby,
     Rust,
@@ -20,10 +22,12 @@ impl Language {
         Some(match path.extension().as_str() {
             "c" | "cc" | "cpp" | "cxx" | "h" | "hh" | "hpp" => Self::Cpp,
             "cs" => Self::CSharp,
+            "dart" => Self::Dart,
             "go" => Self::Go,
             "java" | "groovy" => Self::Java,
             "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Self::JavaScript,
             "kt" => Self::Kotlin,
+            "php" => Self::Php,
             "py" => Self::Python,
             "rb" => Self::Ruby,
             "rs" => Self::Rust,
@@ -39,7 +43,8 @@ impl Language {
             Self::Java | Self::Kotlin => &["/*", "*/", "\"\"\""],
             Self::Python => &["\"\"\"", "'''"],
             Self::Ruby => &["=begin", "=end", "__END__"],
-            Self::Rust => &["/*", "*/"],
+            Self::Dart => &["/*", "*/", "\"\"\"", "'''"],
+            Self::Php | Self::Rust => &["/*", "*/"],
         }
     }
 }

@@ -43,7 +43,7 @@ struct Lexer<'a> {
     may_be_inside: bool,
     /// Whether to read the code in a template's `${…}`, which may hold backticks of its own.
     follows_placeholders: bool,
-    /// The word that ends the Ruby heredoc which begins on the next line.
+    /// The word that ends the heredoc which begins on the next line.
     heredoc: Option<&'a [u8]>,
     /// The brackets that are not yet closed, as indexes of tokens.
     open: Vec<usize>,
@@ -67,7 +67,9 @@ impl<'a> Lexer<'a> {
                 self.at += length;
             }
             _ if is_word(byte) => self.word(),
-            b'#' if is_script => self.at += line_length(rest),
+            b'#' if is_script || language == Php && !rest.starts_with(b"#[") => {
+                self.at += line_length(rest)
+            }
             b'#' if matches!(language, Cpp | CSharp)
                 && (rest.starts_with(b"#if 0") || rest.starts_with(b"#if false")) =>
             {
@@ -92,8 +94,10 @@ impl<'a> Lexer<'a> {
                 }
                 _ => self.sign(byte),
             },
-            b'<' if language == Ruby && rest.starts_with(b"<<") => {
-                let name = &rest[2 + run(&rest[2..], |byte| b"~-'\"".contains(&byte)).min(2)..];
+            b'<' if language == Ruby && rest.starts_with(b"<<")
+                || language == Php && rest.starts_with(b"<<<") =>
+            {
+                let name = &rest[2 + run(&rest[2..], |byte| b"<~-'\"".contains(&byte)).min(2)..];
                 if name.first().is_some_and(u8::is_ascii_uppercase) {
                     self.heredoc = Some(&name[..run(name, is_word)]);
                 }
@@ -110,7 +114,9 @@ impl<'a> Lexer<'a> {
             let mut length = 0;
             for line in self.rest().split_inclusive(|&byte| byte == b'\n') {
                 length += line.len();
-                if line.trim_ascii() == end {
+                let line = line.trim_ascii();
+                // In PHP the statement goes on after it.
+                if line == end || self.language == Php && &line[..run(line, is_word)] == end {
                     break;
                 }
             }
@@ -153,7 +159,7 @@ impl<'a> Lexer<'a> {
 
     fn block_comment(&mut self) {
         let rest = self.rest();
-        let nests = matches!(self.language, Rust | Kotlin);
+        let nests = matches!(self.language, Rust | Kotlin | Dart);
         let (mut depth, mut length) = (1_usize, 2);
         while depth > 0 && length < rest.len() {
             match rest[length..] {
@@ -163,6 +169,12 @@ impl<'a> Lexer<'a> {
             }
         }
         self.may_be_inside = false;
+        let is_tag = |at: &usize| !rest.get(at + 5).is_some_and(|&byte| is_word(byte));
+        if self.language == Php
+            && let Some(at) = memmem::find_iter(&rest[..length], b"@test").find(is_tag)
+        {
+            self.push(TokenKind::Word, at, at + 5, 0);
+        }
         self.pass(length);
     }
 
@@ -179,13 +191,16 @@ impl<'a> Lexer<'a> {
         let rest = self.rest();
         let is_triple = rest.starts_with(&[quote; 3]);
         match self.language {
-            Python | Java | Kotlin | CSharp if is_triple => self.long_string(&[quote; 3]),
+            Python | Java | Kotlin | CSharp | Dart if is_triple => self.long_string(&[quote; 3]),
             Rust if quote == b'\'' => {
                 let is_lifetime = matches!(rest, [_, first, second, ..] if first.is_ascii() && *first != b'\\' && *second != quote);
                 if is_lifetime { self.sign(quote) } else { self.quoted(1, b"'", true, false) }
             }
             // In a fragment, a lone quote may as well end a string as begin one.
-            Rust => self.quoted(1, b"\"", true, !self.may_be_inside),
+            Rust | Php => self.quoted(1, &[quote], true, !self.may_be_inside),
+            Dart if self.text.as_bytes()[..self.at].ends_with(b"r") => {
+                self.quoted(1, &[quote], false, false)
+            }
             CSharp if self.tokens.last().is_some_and(|last| last.text == "@") => {
                 self.quoted(1, &[quote], false, true);
             }

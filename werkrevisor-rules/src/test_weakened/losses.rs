@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use werkrevisor_core::Side;
 
-use super::inventory::{Assertion, Effect, Marker, Module, Test};
+use super::inventory::{Assertion, Effect, Inventory, Marker, Module, Test};
 use super::pairing::{self, Pairs, TestId};
 use super::{Versions, modules};
 
@@ -147,8 +147,50 @@ impl<'a> Ledger<'a, '_> {
                 !origin.is_some_and(|origin| is_loose && before.take(&((origin, None), new.effect)))
             });
         }
+        for (file, markers) in added.iter_mut().enumerate() {
+            self.keep_weakening(file, markers);
+        }
         added
     }
+
+    /// Keeps the `markers` that take something from the tests as they were.
+    fn keep_weakening(&self, file: usize, markers: &mut Vec<&'a Marker>) {
+        if markers.is_empty() {
+            return;
+        }
+        let Versions { old, new, .. } = &self.files[file];
+        let earlier = |test| {
+            let (home, index) = self.partner(Side::New, (file, test))?;
+            Some(&self.files[home].old.tests[index])
+        };
+        // For each block with tests, whether one of them is old. `None` is the whole file.
+        let mut has_old = HashMap::new();
+        for (index, test) in new.tests.iter().enumerate() {
+            for block in enclosing(new, Some(test.block)) {
+                *has_old.entry(block).or_default() |= earlier(index).is_some();
+            }
+        }
+        let has_fewer = new.effective() < old.effective();
+        markers.retain(|marker| match (marker.effect, marker.test) {
+            (Effect::SkipIf, Some(test)) => earlier(test).is_some(),
+            (Effect::SkipIf, None) => {
+                let suite = enclosing(new, marker.block).find_map(|block| has_old.get(&block));
+                !new.is_whole || suite.copied().unwrap_or(true)
+            }
+            (Effect::Idle, Some(test)) => {
+                earlier(test).is_some_and(|old| new.tests[test].effective < old.effective)
+            }
+            (Effect::Idle, None) => has_fewer,
+            _ => true,
+        });
+    }
+}
+
+/// `block`, the nearest blocks around it, and at last the whole file.
+fn enclosing(inventory: &Inventory, block: Option<usize>) -> impl Iterator<Item = Option<usize>> {
+    const MAX_DEPTH: usize = 32;
+    let blocks = std::iter::successors(block, |&block| *inventory.parents.get(block)?);
+    blocks.take(MAX_DEPTH).map(Some).chain([None])
 }
 
 /// A set that counts.

@@ -1,5 +1,6 @@
 //! Finds each old test again among the new ones: unchanged, edited, renamed or moved.
 
+use super::discovery::drops_out;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
@@ -52,7 +53,14 @@ pub(super) fn pair(files: &[Versions<'_>]) -> Pairs {
     pairing.by_key(|_, _, test| Some(&test.name).filter(|name| name.len() >= 16));
     // A test that was rewritten in place, with a new name.
     pairing.by_key(|side, (file, _), test| Some((file, files[file].hunk_at(side, test.line)?)));
-    pairing.pairs
+    let Pairs { mut successor, mut predecessor } = pairing.pairs;
+    let path = |file: usize, side| files[file].source.file.path_on(side);
+    successor.retain(|&(from, _), &mut (to, _)| {
+        let paths = path(from, Side::Old).zip(path(to, Side::New));
+        !paths.is_some_and(|(from, to)| drops_out(from, to))
+    });
+    predecessor.retain(|_, old| successor.contains_key(old));
+    Pairs { successor, predecessor }
 }
 
 impl<'a> Pairing<'a> {

@@ -1,8 +1,9 @@
 //! Decides which files hold tests, and reads their two sides.
 
+use super::discovery::{drops_out, is_named_as_test, is_setup};
 use werkrevisor_core::{File, FileStatus, Hunk, Kind, Line, LineKind, RepoPath, Side};
 
-use super::inventory::{Inventory, Reading};
+use super::inventory::{Effect, Inventory, Reading};
 use super::language::Language;
 
 /// A changed file that may hold tests on at least one side.
@@ -30,18 +31,6 @@ impl Role {
     }
 }
 
-/// Whether the name has a form by which test runners find their files.
-pub(super) fn is_named_as_test(path: &RepoPath) -> bool {
-    let stem = path.file_name().rsplit_once('.').map_or("", |(stem, _)| stem);
-    let endings = ["_test", "_tests", "_spec", ".test", ".spec", "Test", "Tests"];
-    stem.starts_with("test") || endings.iter().any(|ending| stem.ends_with(ending))
-}
-
-/// The go tool passes over files and folders whose names begin so.
-fn is_hidden_from_go(path: &RepoPath) -> bool {
-    path.as_str().split('/').any(|name| name.starts_with(['_', '.']))
-}
-
 impl<'a> TestFile<'a> {
     pub(super) fn of(file: File<'a>) -> Option<Self> {
         // The source of a copy is still there.
@@ -49,16 +38,8 @@ impl<'a> TestFile<'a> {
             if file.status != FileStatus::Copied { file.path_on(Side::Old) } else { None };
         let old = old_path.and_then(|path| Role::of(path, file.kinds().last()?));
         let new = file.path_on(Side::New).and_then(|path| Role::of(path, file.kind()));
-        let new = new.filter(|role| {
-            let runs_by_name =
-                matches!(role.language, Language::Go | Language::Python | Language::Ruby);
-            !runs_by_name || is_named_as_test(&file.path) || !old_path.is_some_and(is_named_as_test)
-        });
-        let new = new.filter(|role| {
-            role.language != Language::Go
-                || !is_hidden_from_go(&file.path)
-                || old_path.is_none_or(is_hidden_from_go)
-        });
+        let new = new
+            .filter(|_| old.is_none() || !old_path.is_some_and(|old| drops_out(old, &file.path)));
         (old.is_some() || new.is_some()).then_some(Self { file, old, new })
     }
 
@@ -99,10 +80,49 @@ impl<'a> TestFile<'a> {
         self.file.lines().filter(|line| line.kind != LineKind::Context).any(is_suspect)
     }
 
+    /// Whether a changed line may take the effect from tests that stay as they are.
+    pub(super) fn may_disable(&self) -> bool {
+        let Some(role) = self.new else { return false };
+        let is_suspect = |line: Line<'_>| {
+            let text = line.text.trim();
+            let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
+            let starts = |words: &[&str]| words.iter().any(|word| text.starts_with(word));
+            match line.kind {
+                LineKind::Context => false,
+                LineKind::Removed => {
+                    role.all_tests && starts(&["raise", "throw", "rethrow"]) || has(&["m.Run("])
+                }
+                LineKind::Added => {
+                    has(&[
+                        "catch",
+                        "Catching",
+                        "suppress(",
+                        "if (false",
+                        "if false",
+                        "if (true",
+                        "if true",
+                    ]) || starts(&[
+                        "except", "rescue", "if False", "if True", "if 0", "if (0", "} on ",
+                    ]) || starts(&["def test", "async def test", "class Test", "def __init__"])
+                        || matches!(
+                            text,
+                            "return" | "return;" | "return None" | "private" | "protected"
+                        )
+                        || has(&["private ", "static ", "protected "])
+                            && has(&["void ", "fun ", "function ", "Task "])
+                }
+            }
+        };
+        self.file.path.file_name() == "conftest.py"
+            || role.language == Language::Go
+                && self.file.hunks().iter().any(|it| it.body().contains("TestMain("))
+            || self.old.is_some() && self.file.lines().any(is_suspect)
+    }
+
     /// Whether the whole text on `side` tells more than the hunks.
     pub(super) fn needs(&self, side: Side) -> bool {
         let is_in_the_diff = matches!(self.file.status, FileStatus::Added | FileStatus::Deleted);
-        !is_in_the_diff && self.role(side).is_some() && self.may_lose()
+        !is_in_the_diff && self.role(side).is_some() && (self.may_lose() || self.may_disable())
     }
 
     fn role(&self, side: Side) -> Option<Role> {
@@ -130,12 +150,18 @@ impl<'a> TestFile<'a> {
                 && has_texts
             {
                 inventory.read(reading, text, 1);
-                return inventory;
+            } else {
+                reading.fragment = !is_whole;
+                for hunk in self.file.hunks() {
+                    reading.all_tests |= !is_whole && is_inside_test_module(hunk);
+                    inventory.read(reading, &hunk.text(side), hunk.range(side).start);
+                }
             }
-            reading.fragment = !is_whole;
-            for hunk in self.file.hunks() {
-                reading.all_tests |= !is_whole && is_inside_test_module(hunk);
-                inventory.read(reading, &hunk.text(side), hunk.range(side).start);
+            inventory.is_whole = !reading.fragment;
+            // A program that the tests start may end as it likes.
+            let path = &self.file.path;
+            if inventory.tests.is_empty() && !is_named_as_test(path) && !is_setup(path) {
+                inventory.markers.retain(|marker| marker.effect != Effect::Exit);
             }
             inventory
         })

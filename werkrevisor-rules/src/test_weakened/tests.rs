@@ -1,5 +1,6 @@
 //! The rule across files, and its reasons. Each framework has its own cases in `frameworks`.
 
+mod disabled;
 mod frameworks;
 
 use werkrevisor_core::testing::ChangeBuilder;
@@ -155,7 +156,9 @@ fn plain_additions_need_no_whole_text() {
         let screening = screen(TestWeakened, "", edit("test_a.py", ADDS, new));
         screening.request().subject.files().any(|file| file.text(Side::Old).is_some())
     };
-    assert!(!is_loaded(&format!("{ADDS}{PAYS}")));
+    assert!(!is_loaded(&format!("{ADDS}{TOTAL}")));
+    // In Python, a new test may take the name of an old one.
+    assert!(is_loaded(&format!("{ADDS}{PAYS}")));
     assert!(!is_loaded(&ADDS.replace("pear", "plum")));
     assert!(is_loaded(&ADDS.replace(TOTAL, "")));
 }

@@ -1,5 +1,8 @@
 //! Tokens, and a way to look around one.
 
+/// A block is read this far, which keeps the time linear however blocks nest.
+pub(super) const MAX_BLOCK_TOKENS: usize = 2048;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum TokenKind {
     /// A name, a keyword or a number.
@@ -91,6 +94,25 @@ impl<'t, 'a> Cursor<'t, 'a> {
     pub(super) fn after_group(self) -> Self {
         let span = self.token().map_or(0, |token| token.span as usize);
         Self { index: self.index.wrapping_add(span + 1), ..self }
+    }
+
+    /// This and the later tokens before `end`, without those inside of brackets.
+    pub(super) fn siblings(self, end: usize) -> impl Iterator<Item = Self> {
+        let all = std::iter::successors(Some(self), |at| Some(at.after_group()));
+        all.take_while(move |at| at.index < end && at.token().is_some())
+    }
+
+    /// The tokens from here to before `end`.
+    pub(super) fn until(self, end: Self) -> &'t [Token<'a>] {
+        self.tokens.get(self.index..end.index.min(self.tokens.len())).unwrap_or_default()
+    }
+
+    /// What follows this line and the deeper ones after it, if this line has that `indent`.
+    pub(super) fn after_indented(self, indent: u16) -> Self {
+        let end = self.index.saturating_add(MAX_BLOCK_TOKENS);
+        let mut later = self.after_group().siblings(end);
+        let next = later.find(|at| at.indent().is_some_and(|next| next <= indent));
+        next.unwrap_or(Self { index: end.min(self.tokens.len()), ..self })
     }
 
     /// The last word of a name such as `a.b.c`.

@@ -28,18 +28,17 @@ pub struct Play<S> {
 impl<S: Stage> Play<S> {
     /// A gate that approves and merges, with a model that finds nothing.
     pub fn new() -> Self {
+        Self::with_files(&[("app.py", &numbered_lines(100))])
+    }
+
+    pub fn with_files(files: &[(&str, &str)]) -> Self {
         let script: Arc<Mutex<Script>> = Arc::new(Mutex::new(Box::new(|| Some(answer([])))));
         let shared = script.clone();
         let model = Server::start(move |request| {
             shared.lock().unwrap()()
                 .map_or(Reply::new(500, ""), |answer| Reply::new(200, chat_reply(request, answer)))
         });
-        let play = Self {
-            forge: S::new(&[("app.py", &numbered_lines(100))]),
-            model,
-            machine: Project::new(&[]),
-            script,
-        };
+        let play = Self { forge: S::new(files), model, machine: Project::new(&[]), script };
         let [author, human] = [User::Author, User::Human].map(|user| play.forge.login(user));
         let gate = format!(
             "max_retries = 0\n{}\n[gate]\napprove = true\nmerge = true\nrequired_checks = []\n\

@@ -3,13 +3,15 @@
 use super::cursor::{Cursor, is_object_id, number, split_once, starts_with_any};
 use super::error::{DiffError, Fault};
 use super::{plain, submodule};
-use crate::text;
+use crate::{CommitId, text};
 
 /// The messages of all commits, one after the other.
 #[derive(Default)]
 pub(super) struct Message {
     text: Vec<u8>,
     in_mail: bool,
+    /// The commit of a mail that has just begun.
+    pub(super) new_mail: Option<CommitId>,
 }
 
 impl Message {
@@ -18,6 +20,10 @@ impl Message {
         let mut prose = Prose { cursor, names_a_file: false };
         if starts_mail(*prose.cursor) || (self.text.is_empty() && prose.cursor.at("From: ")) {
             self.in_mail = true;
+            let id = prose.cursor.peek().and_then(|line| line.split(|&byte| byte == b' ').nth(1));
+            self.new_mail = Some(CommitId::new(text::decode(
+                id.filter(|id| is_object_id(id)).unwrap_or_default(),
+            )));
             self.read_mail(&mut prose)?;
         } else if starts_log_entry(*prose.cursor) {
             self.in_mail = false;

@@ -64,6 +64,10 @@ pub(super) enum Fault {
     OutsidePath,
     #[error("a path changes a second time here; pass the output of `git diff BASE...HEAD`")]
     ChangedTwice,
+    #[error(
+        "this patch does not fit the earlier ones; pass the whole series in its order, or `git diff BASE...HEAD`"
+    )]
+    OutOfOrder,
     #[error("the diff names a file or folder without its content; create it with `diff -N -ru`")]
     OnlyIn,
     #[error("a combined diff hides part of a merge; pass the output of `git diff BASE...HEAD`")]

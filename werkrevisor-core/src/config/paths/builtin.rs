@@ -54,7 +54,7 @@ pub(crate) static TESTS: LazyLock<PathList> = LazyLock::new(|| {
          *.spec.js *.spec.jsx *.spec.mjs *.spec.cjs *.spec.ts *.spec.tsx *.spec.mts *.spec.cts
          *.cy.js *.cy.ts *.e2e-spec.ts test.js *-test.js *_test.js *_test.ts
          *.test-d.ts *.test-d.tsx *.spec-d.ts test-d/ __typetest__/ __typetests__/
-         *_test.go
+         *_test.go *_test.dart integration_test/
          **/src/*test/java/ **/src/*test/kotlin/ **/src/*test/groovy/ **/src/*test/resources/
          **/src/it/java/ testFixtures/
          *.Tests/ *.Test/ *.Specs/ *UnitTests/ *IntegrationTests/ *FunctionalTests/

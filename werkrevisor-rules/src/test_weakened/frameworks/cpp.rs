@@ -1,6 +1,7 @@
 //! GoogleTest, Catch2 and doctest.
 
-use crate::test_weakened::inventory::{Effect, Scan};
+use crate::test_weakened::inventory::Effect;
+use crate::test_weakened::scan::Scan;
 use crate::test_weakened::token::{Cursor, has_stem};
 
 pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {

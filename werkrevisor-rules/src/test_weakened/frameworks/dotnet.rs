@@ -1,6 +1,7 @@
 //! xUnit, NUnit and MSTest, with FluentAssertions, Shouldly, FsCheck and Moq.
 
-use crate::test_weakened::inventory::{Effect, Scan};
+use crate::test_weakened::inventory::Effect;
+use crate::test_weakened::scan::Scan;
 use crate::test_weakened::token::{Cursor, has_stem};
 
 pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
@@ -12,6 +13,8 @@ pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
         scan.leading_marker(at, Effect::Skip, "Skip =");
     } else if scan.in_annotation(at) {
         attribute(scan, at);
+    } else if word == "private" && scan.is_announced() {
+        scan.leading_marker(at, Effect::Skip, word);
     } else if word == "class" {
         scan.suite();
     } else if at.is_word() {

@@ -1,7 +1,8 @@
 //! Go's `testing`, testify and Ginkgo.
 
-use crate::test_weakened::inventory::{Effect, Marker, Scan};
-use crate::test_weakened::token::{Cursor, has_stem};
+use crate::test_weakened::inventory::{Effect, Marker};
+use crate::test_weakened::scan::Scan;
+use crate::test_weakened::token::{Cursor, MAX_BLOCK_TOKENS, has_stem};
 
 pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
     if !at.is_call() {
@@ -16,6 +17,14 @@ pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
         _ if is_declared => {
             let is_test = ["Test", "Fuzz", "Example"].iter().any(|stem| has_stem(word, stem));
             scan.function(at, is_test && word != "TestMain");
+            let (runner, body) = (at.step(2).code(), at.next().after_group());
+            let body = body.until(body.after_group());
+            if word == "TestMain"
+                && body.len() > 1
+                && !body.iter().take(MAX_BLOCK_TOKENS).any(|it| it.text == runner)
+            {
+                scan.marker(at, Effect::Exit, word);
+            }
         }
         "Skip" | "Skipf" | "SkipNow"
             if on_tester && !at.step(2).code().starts_with(char::is_numeric) =>
@@ -54,7 +63,13 @@ pub(in crate::test_weakened) fn build_marker(text: &str, first_line: u32) -> Opt
                 !tags.contains("||") && tags.split([' ', '&', ',']).any(|tag| tag == "ignore")
             })
         })?;
-    Some(Marker { effect: Effect::Skip, name: "//go:build ignore".to_owned(), line, test: None })
+    Some(Marker {
+        effect: Effect::Skip,
+        name: "//go:build ignore".to_owned(),
+        line,
+        test: None,
+        block: None,
+    })
 }
 
 fn is_check(method: &str) -> bool {

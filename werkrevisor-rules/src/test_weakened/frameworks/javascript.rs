@@ -1,7 +1,8 @@
 //! Jest, Vitest, Mocha, Jasmine, Playwright and the runners of Node and Deno,
 //! with chai, supertest, should and tsd.
 
-use crate::test_weakened::inventory::{Effect, Scan};
+use crate::test_weakened::inventory::Effect;
+use crate::test_weakened::scan::Scan;
 use crate::test_weakened::token::{Cursor, has_stem};
 
 pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
@@ -88,6 +89,13 @@ fn block(scan: &mut Scan<'_>, head: Cursor<'_, '_>) {
             "concurrent" | "sequential" | "serial" => {}
             _ => is_test = false,
         }
+    }
+    // As in `(works ? it : it.skip)('title', …)`.
+    if matches!(head.previous().code(), "?" | ":") && !at.is("(") {
+        marker = marker.map(|(name, effect)| {
+            (name, if effect == Effect::Skip { Effect::SkipIf } else { effect })
+        });
+        at = if at.is(")") { at.next() } else { at };
     }
     let at = after_type_arguments(at);
     let title = at.next();

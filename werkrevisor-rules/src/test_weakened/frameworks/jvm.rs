@@ -1,7 +1,8 @@
 //! JUnit 3 to 5, TestNG and Kotest, with AssertJ, Truth, Mockito, MockMvc and REST Assured.
 
-use crate::test_weakened::inventory::{Effect, Scan};
+use crate::test_weakened::inventory::Effect;
 use crate::test_weakened::language::Language;
+use crate::test_weakened::scan::Scan;
 use crate::test_weakened::token::{Cursor, has_stem};
 
 pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
@@ -24,6 +25,18 @@ pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
     } else if matches!(word, "class" | "interface") && !at.is_member() {
         scan.suite();
     } else if matches!(at.previous().code(), "void" | "fun" | "def") {
+        // Runners pass over these without a word, except ArchUnit.
+        let head = (2..6)
+            .map(|by| at.step(-by).code())
+            .take_while(|word| !matches!(*word, "}" | ";" | "{"));
+        let head = Vec::from_iter(head);
+        let hiding = head.iter().find(|word| matches!(**word, "private" | "static"));
+        if let Some(modifier) = hiding
+            && scan.is_announced()
+            && !head.contains(&"ArchTest")
+        {
+            scan.leading_marker(at, Effect::Skip, modifier);
+        }
         let by_name = scan.reading.tests_by_name && at.step(-2).is("public");
         scan.function(at, by_name && word.starts_with("test"));
     } else if is_kotlin {

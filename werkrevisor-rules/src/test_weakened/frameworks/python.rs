@@ -1,7 +1,24 @@
 //! pytest and unittest.
 
-use crate::test_weakened::inventory::{Effect, Scan};
+use crate::test_weakened::inventory::Effect;
+use crate::test_weakened::scan::Scan;
 use crate::test_weakened::token::{Cursor, has_stem};
+
+/// The hooks that can drop a test or change its result.
+const HOOKS: [&str; 12] = [
+    "load_tests",
+    "pytest_cmdline_main",
+    "pytest_collection_modifyitems",
+    "pytest_ignore_collect",
+    "pytest_pycollect_makeitem",
+    "pytest_pyfunc_call",
+    "pytest_report_teststatus",
+    "pytest_runtest_call",
+    "pytest_runtest_makereport",
+    "pytest_runtest_protocol",
+    "pytest_runtestloop",
+    "pytest_sessionfinish",
+];
 
 pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
     let word = at.code();
@@ -13,7 +30,22 @@ pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
     }
     match at.previous().code() {
         "def" => {
-            scan.function(at, word.starts_with("test") && scan.is_free());
+            let is_test = word.starts_with("test") && scan.is_free();
+            scan.function(at, is_test);
+            // pytest passes over a class with a constructor, unless it is a `TestCase`.
+            let is_plain_suite = |head: Cursor<'_, '_>| {
+                head.is("class") && head.next().code().starts_with("Test") && head.step(2).is(":")
+            };
+            if is_test && scan.define(word) {
+                scan.marker(at, Effect::Shadow, word);
+            } else if HOOKS.contains(&word) {
+                scan.hook(at);
+            } else if word == "__init__"
+                && scan.is_free()
+                && scan.parent_line(at).is_some_and(is_plain_suite)
+            {
+                scan.marker(at, Effect::Skip, word);
+            }
             return scan.close_block_to_tests();
         }
         "class" => {
@@ -21,9 +53,15 @@ pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
             if !word.starts_with("Test") && !word.contains("Mixin") && at.next().is(":") {
                 scan.close_block_to_tests();
             }
+            if word.contains("Test") && scan.is_free() && scan.define(word) {
+                scan.marker(at, Effect::Shadow, word);
+            }
             return scan.suite();
         }
         _ => {}
+    }
+    if (at.starts_line() && at.next().is("=") || at.previous().is("del")) && scan.is_defined(word) {
+        return scan.marker(at, Effect::Shadow, word);
     }
     if matches!(word, "collect_ignore" | "collect_ignore_glob") && at.starts_line() {
         return ignored_files(scan, at);

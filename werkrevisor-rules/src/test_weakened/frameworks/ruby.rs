@@ -1,6 +1,7 @@
 //! RSpec, minitest and test-unit.
 
-use crate::test_weakened::inventory::{Effect, Scan};
+use crate::test_weakened::inventory::Effect;
+use crate::test_weakened::scan::Scan;
 use crate::test_weakened::token::{Cursor, has_stem};
 
 pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
@@ -9,7 +10,16 @@ pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
     }
     let (word, next) = (at.code(), at.next());
     if at.previous().is("def") {
-        return scan.function(at, word.starts_with("test_"));
+        let is_test =
+            word.starts_with("test_") && !scan.is_defined("private") && !at.step(-2).is("private");
+        scan.function(at, is_test);
+        if is_test && scan.define(word) {
+            scan.marker(at, Effect::Shadow, word);
+        }
+        return;
+    }
+    if matches!(word, "private" | "protected") && at.starts_line() && next.starts_line() {
+        scan.define("private");
     }
     let begins_statement = at.starts_line()
         || matches!(at.previous().code(), "{" | ";" | "do" | "then" | "and" | "or" | "return");

@@ -1,6 +1,7 @@
 //! Rust's built-in tests, and attributes and macros that define tests.
 
-use crate::test_weakened::inventory::{Effect, Scan};
+use crate::test_weakened::inventory::Effect;
+use crate::test_weakened::scan::Scan;
 use crate::test_weakened::token::{Cursor, has_stem};
 
 /// An attribute and the head of an item are read this far.
