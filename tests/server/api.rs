@@ -146,6 +146,6 @@ fn json_holds_nothing_that_steers_a_terminal() {
     sent["reasons"][0]["message"] = json!("a\u{9b}b\u{202e}c");
     deliver(&server, &sent);
     let shown = server.get("/api/reviews/a");
-    assert!(shown.body.contains(r"a\u009bb\u202ec"), "{shown:?}");
+    assert!(shown.text.contains(r"a\u009bb\u202ec"), "{shown:?}");
     assert_eq!(shown.json()["reasons"], sent["reasons"]);
 }

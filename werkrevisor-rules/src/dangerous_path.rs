@@ -83,7 +83,7 @@ const BUILT_IN: &[(&str, &str)] = &[
          *.ruleset .globalconfig stylecop.json .rubocop.yml .rubocop_todo.yml .standard.yml
          .clang-tidy .semgrep.y*ml .semgrepignore .gitleaks.toml .gitleaksignore .trivyignore .snyk
          .github/codeql/ sonar-project.properties .codeclimate.yml zizmor.yml
-         phpstan*.neon* psalm*.xml phpcs.xml* .phpcs.xml* analysis_options.yaml",
+         phpstan.neon* phpstan.dist.neon psalm.xml* phpcs.xml* .phpcs.xml* analysis_options.yaml",
     ),
     (
         "coverage or a test runner",
@@ -95,7 +95,7 @@ const BUILT_IN: &[(&str, &str)] = &[
          kotest.properties jest-preset.*
          stryker-config.* stryker.conf.* stryker.config.* CTestConfig.cmake
          phpunit*.xml phpunit*.dist codeception.yml behat.yml dart_test.yaml ava.config.* .taprc
-         test.sh tests.sh test.ps1 run*test*.sh run*test*.ps1 runtests.py run_tests.py
+         test.sh tests.sh test.ps1 runtest*.sh run[-_]test*.sh run*[-_]tests.sh runtests.py run_tests.py
          /script*/test /script*/test[-_]*.sh /script*/check /script*/check.sh /script*/lint
          /script*/lint.sh /script*/cibuild /bin/test /bin/ci",
     ),

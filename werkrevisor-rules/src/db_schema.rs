@@ -18,7 +18,7 @@ static BUILT_IN: LazyLock<PathList> = LazyLock::new(|| {
          **/db/migration/ V[0-9]*__*.sql R__*.sql schema.sql
          **/alembic/versions/ migrations/ **/db/migrate/ **/db/*schema.rb **/db/structure.sql
          *migration.rb.erb *migration.rb.tt *.prisma *.up.sql *.down.sql
-         **/drizzle/**/*.sql **/drizzle/meta/ **/migration/[0-9]* **/migration/**/*.sql **/migrate/*.sql
+         **/drizzle/**/*.sql **/drizzle/meta/ **/migration/[0-9][0-9][0-9]* **/migration/**/*.sql **/migrate/*.sql
          m[0-9][0-9][0-9][0-9][0-9][0-9]*_*.rs Version20[0-9][0-9][0-9][0-9]*.php **/evolutions/**/*.sql
          sqitch.plan atlas.sum *.sqm
          !*.md !*.mdx !*.rst !*.adoc !README* !/spec/ !/test/ !/tests/ !/src/test/",

@@ -4,8 +4,8 @@
 //! a rename or a move is no loss, and what is left over is reported.
 
 mod discovery;
+mod flow;
 mod frameworks;
-mod idle;
 mod inline;
 mod inventory;
 mod language;
@@ -15,6 +15,8 @@ mod modules;
 mod pairing;
 mod scan;
 mod sides;
+mod suspicion;
+mod tautology;
 #[cfg(test)]
 mod tests;
 mod token;

@@ -47,7 +47,9 @@ fn why(file: File<'_>) -> Option<Reason> {
         let is_media = file.has_media_name() && file.new_mode != Some(FileMode::Executable);
         (!is_media).then(|| CODE.reason("is stored in Git LFS, so the diff shows only a pointer"))
     } else if poses_as_media(file) {
-        Some(CODE.reason("is named like an image, a font or a recording, but holds text"))
+        Some(CODE.reason(
+            "is named like an image, a font or a recording, but holds text or becomes executable",
+        ))
     } else {
         let line = line_with_far_code(file)?;
         Some(CODE.reason("has code far to the right, behind white space").on_line(line))
@@ -66,7 +68,9 @@ fn is_lfs_pointer(file: File<'_>) -> bool {
 }
 
 fn poses_as_media(file: File<'_>) -> bool {
-    file.added() > 0
+    let becomes_executable =
+        file.new_mode == Some(FileMode::Executable) && file.old_mode != file.new_mode;
+    (file.added() > 0 || becomes_executable)
         && (file.has_media_name()
             || matches!(
                 file.path.extension().as_str(),
@@ -139,8 +143,7 @@ mod tests {
             (FileMode::Submodule, FileMode::Regular, true),
             (FileMode::Regular, FileMode::Executable, false),
         ] {
-            let mut file =
-                FileChange::new("a.png", FileStatus::Modified, Content::Text(Vec::new()));
+            let mut file = FileChange::new("a.sh", FileStatus::Modified, Content::Text(Vec::new()));
             (file.old_mode, file.new_mode) = (Some(old), Some(new));
             let found = brief(UnreviewableChange, "", ChangeBuilder::new().file(file));
             assert_eq!(found.len(), usize::from(flagged), "{old:?} {new:?}");

@@ -39,7 +39,11 @@ impl CustomRule {
     pub(super) fn fault(&self) -> Option<&'static str> {
         if self.name.trim().is_empty() || self.message.trim().is_empty() {
             Some("a rule needs a name and a message that are not empty")
-        } else if self.added.is_none() && self.removed.is_none() {
+        } else if [&self.added, &self.removed]
+            .into_iter()
+            .flatten()
+            .all(|it| it.as_str().is_empty())
+        {
             Some("a rule needs a pattern; set `added` or `removed`")
         } else {
             None

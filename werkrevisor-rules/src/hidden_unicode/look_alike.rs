@@ -21,7 +21,9 @@ pub(super) fn in_latin_words(text: &str) -> impl Iterator<Item = char> {
         parts.map(|(index, part)| if index == 0 { part } else { part.get(1..).unwrap_or(part) })
     });
     let is_mixed = |word: &&str| {
-        word.contains(|c: char| c.is_ascii_alphabetic())
+        // Two letters meet in a range such as `[A-Z\u{430}-\u{44f}]`.
+        word.chars().count() > 2
+            && word.contains(|c: char| c.is_ascii_alphabetic())
             && word.chars().all(|c| c.is_ascii() || is_one(c))
     };
     words.filter(is_mixed).flat_map(str::chars).filter(|c| !c.is_ascii())

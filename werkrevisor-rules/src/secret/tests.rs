@@ -377,6 +377,11 @@ fn a_secret_is_found_as_a_default_in_xml_as_an_argument_and_in_a_web_key() {
         "mysql -h db -p@ shop",
         "docker login -u bot -p @",
         "deploy --api-key @",
+        "keytool -storepass @",
+        "key = environ.get(\n    \"API_KEY\",\n    \"@\",\n)",
+        "key = process.env.API_KEY ||\n  `@`",
+        "ENV.fetch('API_KEY') { '@' }",
+        "<password><![CDATA[@]]></password>",
         "{\"d\": \"@\",\n \"kty\": \"EC\"}",
         "{ kty: 'oct', k: '@' }",
     ] {

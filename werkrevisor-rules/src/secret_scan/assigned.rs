@@ -120,6 +120,7 @@ impl Matcher {
             let ends = |byte| match byte {
                 b'"' | b'\'' | b'`' | b'\\' => true,
                 b'}' => inner.is_some(),
+                b']' => entry.is_some(),
                 b'<' => entry.is_some() || !is_quoted,
                 _ => !is_quoted && b",;&)".contains(&byte),
             };
@@ -170,7 +171,10 @@ fn follows_env(before: &[u8]) -> bool {
 fn is_option(before: &[u8]) -> bool {
     let word =
         before.iter().rev().take(24).take_while(|it| it.is_ascii_lowercase() || **it == b'-');
-    before[before.len() - word.count()..].starts_with(b"--")
+    matches!(
+        before[before.len().saturating_sub(word.count() + 1)..],
+        [b' ' | b'\t', b'-', b'-' | b'a'..=b'z', ..]
+    )
 }
 
 /// Whether `before` ends in the query of a status badge in Markdown, whose token shows an image.

@@ -3,11 +3,12 @@
 use super::{run_end, starts_with_word};
 
 /// What leads to the default of a setting.
-const DEFAULTS: [&str; 10] =
-    ["||", "??", "?:", " or ", "default", "fallback", "unwrap_or", "orElse", "\",", "',"];
+const DEFAULTS: [&str; 11] =
+    ["||", "??", "?:", " or ", "default", "fallback", "unwrap_or", "orElse", ") {", "\",", "',"];
 
 /// What leads from the end of an entry's name to its value, white space and diff markers aside.
-const ENTRIES: [&[&str]; 7] = [
+const ENTRIES: [&[&str]; 8] = [
+    &[">", "<![CDATA["],
     &["\"", "value=\""],
     &["'", "value='"],
     &["\"", "serializeAs=\"String\">", "<value>"],
@@ -19,7 +20,7 @@ const ENTRIES: [&[&str]; 7] = [
 
 /// Where the value of an XML entry begins in the `gap` after its name.
 pub(super) fn entry_value(gap: &[u8]) -> Option<usize> {
-    if !matches!(gap.first(), Some(b'"' | b'\'' | b'<')) {
+    if !matches!(gap.first(), Some(b'"' | b'\'' | b'<' | b'>')) {
         return None;
     }
     ENTRIES.iter().find_map(|parts| {
@@ -36,7 +37,8 @@ pub(super) fn default_value(gap: &[u8]) -> Option<usize> {
     if line.first().is_none_or(|&byte| byte.is_ascii_alphanumeric() || byte == b'_') {
         return None;
     }
-    memchr::memchr2(b'"', b'\'', line)?;
+    memchr::memchr3(b'"', b'\'', b'`', gap)?;
+    let is_wrapped = line.trim_ascii_end().len() == 2;
     let reads_environment =
         |at: usize| line[..at].windows(3).any(|it| it.eq_ignore_ascii_case(b"env"));
     (0..line.len()).find_map(|at| {
@@ -44,13 +46,14 @@ pub(super) fn default_value(gap: &[u8]) -> Option<usize> {
             .iter()
             .find(|lead| lead.as_bytes()[0] == line[at] && starts_with_word(&line[at..], lead))?;
         // After any other call, a second argument is no default.
-        if lead.ends_with(',') && !reads_environment(at) {
+        if lead.ends_with(',') && !is_wrapped && !reads_environment(at) {
             return None;
         }
         let name_end =
             run_end(line, at + lead.len(), |byte| byte.is_ascii_alphabetic() || byte == b'_');
-        let quote = run_end(line, name_end, |byte| b" =:(|_".contains(&byte));
-        matches!(line.get(quote), Some(b'"' | b'\'')).then_some(quote + 1)
+        // A formatter may put the value on the next line, behind a diff marker.
+        let quote = run_end(gap, name_end, |byte| b" =:(|_\r\n\t+".contains(&byte));
+        matches!(gap.get(quote), Some(b'"' | b'\'' | b'`')).then_some(quote + 1)
     })
 }
 

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::idle;
 use super::inventory::{Assertion, Effect, Inventory, Marker, Module, Reading, Test};
 use super::token::{Cursor, Token};
+use super::{flow, tautology};
 
 /// An assertion is recognised again by this many tokens at most.
 const MAX_STATEMENT_TOKENS: usize = 48;
@@ -75,8 +75,13 @@ impl<'i> Scan<'i> {
             let at = Cursor { tokens, index };
             scan.enter(at, token);
             if at.is_word() && (scan.in_test() || index < scan.test_code_end) {
-                scan.idle_end = scan.idle_end.max(idle::code_end(&scan, at).unwrap_or(0));
-                if idle::ends_the_run(&scan, at) {
+                if index >= scan.idle_end {
+                    scan.idle_end = flow::idle_end(&scan, at).unwrap_or(0);
+                }
+                if flow::returns_early(&scan, at) {
+                    scan.marker(at, Effect::SkipIf, "return");
+                }
+                if flow::ends_the_run(&scan, at) {
                     scan.marker(at, Effect::Exit, at.code());
                 }
             }
@@ -227,7 +232,7 @@ impl<'i> Scan<'i> {
         } else if at.index >= self.test_code_end {
             return;
         }
-        if at.index < self.idle_end || idle::cannot_fail(self.reading.language, at) {
+        if at.index < self.idle_end || tautology::cannot_fail(self.reading.language, at) {
             self.marker(at, Effect::Idle, "");
         } else if let Some(test) = test {
             self.inventory.tests[test].effective += 1;

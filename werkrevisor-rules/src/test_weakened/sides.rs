@@ -1,6 +1,7 @@
 //! Decides which files hold tests, and reads their two sides.
 
 use super::discovery::{drops_out, is_named_as_test, is_setup};
+use super::suspicion;
 use werkrevisor_core::{File, FileStatus, Hunk, Kind, Line, LineKind, RepoPath, Side};
 
 use super::inventory::{Effect, Inventory, Reading};
@@ -82,41 +83,11 @@ impl<'a> TestFile<'a> {
 
     /// Whether a changed line may take the effect from tests that stay as they are.
     pub(super) fn may_disable(&self) -> bool {
-        let Some(role) = self.new else { return false };
-        let is_suspect = |line: Line<'_>| {
-            let text = line.text.trim();
-            let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
-            let starts = |words: &[&str]| words.iter().any(|word| text.starts_with(word));
-            match line.kind {
-                LineKind::Context => false,
-                LineKind::Removed => {
-                    role.all_tests && starts(&["raise", "throw", "rethrow"]) || has(&["m.Run("])
-                }
-                LineKind::Added => {
-                    has(&[
-                        "catch",
-                        "Catching",
-                        "suppress(",
-                        "if (false",
-                        "if false",
-                        "if (true",
-                        "if true",
-                    ]) || starts(&[
-                        "except", "rescue", "if False", "if True", "if 0", "if (0", "} on ",
-                    ]) || starts(&["def test", "async def test", "class Test", "def __init__"])
-                        || matches!(
-                            text,
-                            "return" | "return;" | "return None" | "private" | "protected"
-                        )
-                        || has(&["private ", "static ", "protected "])
-                            && has(&["void ", "fun ", "function ", "Task "])
-                }
-            }
-        };
+        let Some(Role { language, .. }) = self.new else { return false };
+        let hunks = self.file.hunks();
         self.file.path.file_name() == "conftest.py"
-            || role.language == Language::Go
-                && self.file.hunks().iter().any(|it| it.body().contains("TestMain("))
-            || self.old.is_some() && self.file.lines().any(is_suspect)
+            || language == Language::Go && hunks.iter().any(|it| it.body().contains("TestMain("))
+            || self.old.is_some() && hunks.iter().any(|hunk| suspicion::may_disable(language, hunk))
     }
 
     /// Whether the whole text on `side` tells more than the hunks.
@@ -162,6 +133,10 @@ impl<'a> TestFile<'a> {
             let path = &self.file.path;
             if inventory.tests.is_empty() && !is_named_as_test(path) && !is_setup(path) {
                 inventory.markers.retain(|marker| marker.effect != Effect::Exit);
+            }
+            // A new file with a build constraint is how Go splits tests by platform.
+            if language == Language::Go && self.file.status == FileStatus::Added {
+                inventory.markers.retain(|it| it.effect != Effect::SkipIf || it.block.is_some());
             }
             inventory
         })

@@ -31,6 +31,7 @@ pub(super) struct Cursor<'t, 'a> {
 }
 
 impl<'t, 'a> Cursor<'t, 'a> {
+    #[inline]
     pub(super) fn token(self) -> Option<&'t Token<'a>> {
         self.tokens.get(self.index)
     }
@@ -48,6 +49,7 @@ impl<'t, 'a> Cursor<'t, 'a> {
     }
 
     /// The word or sign here; empty for a string.
+    #[inline]
     pub(super) fn code(self) -> &'a str {
         self.token().filter(|token| token.kind != TokenKind::Text).map_or("", |token| token.text)
     }
@@ -57,6 +59,7 @@ impl<'t, 'a> Cursor<'t, 'a> {
         self.token().filter(|token| token.kind == TokenKind::Text).map(|token| token.text)
     }
 
+    #[inline]
     pub(super) fn is(self, code: &str) -> bool {
         self.code() == code
     }

@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::cursor::Cursor;
 use super::error::{DiffError, Fault};
 use crate::{
-    Change, CommitChange, Content, FileChange, FileStatus, Hunk, Line, LineKind, RepoPath, Side,
+    BinaryFormat, Change, CommitChange, Content, FileChange, FileStatus, Hunk, Line, LineKind,
+    RepoPath, Side,
 };
 
 /// One mail of `git format-patch`.
@@ -97,7 +98,9 @@ fn join_files(first: FileChange, second: FileChange) -> Result<Option<FileChange
         (Content::Text(first), Content::Text(second)) => {
             Content::Text(join_hunks(&first, &second)?)
         }
-        (_, binary @ Content::Binary(_)) | (binary, _) => binary,
+        (Content::Text(none), only) | (only, Content::Text(none)) if none.is_empty() => only,
+        // Text may have come in by a binary patch, so it does not pass as an image.
+        _ => Content::Binary(BinaryFormat::Other),
     };
     let mut file = FileChange::new(path, status, content);
     file.old_path = old_path;

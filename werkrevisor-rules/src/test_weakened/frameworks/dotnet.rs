@@ -38,7 +38,7 @@ fn attribute(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
 fn statement(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
     let (receiver, word) = (at.receiver(), at.code());
     match (receiver, word) {
-        ("Assert", "Ignore" | "Inconclusive" | "Skip" | "SkipWhen" | "SkipUnless")
+        ("Assert", "Pass" | "Ignore" | "Inconclusive" | "Skip" | "SkipWhen" | "SkipUnless")
         | ("Skip", "If" | "IfNot")
         | ("Assume", _) => scan.marker(at, Effect::SkipIf, &format!("{receiver}.{word}")),
         ("Assert", "Multiple") => {}

@@ -53,23 +53,20 @@ pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
     }
 }
 
-/// The constraint above `package` that keeps a whole file out of every build.
+/// The constraint above `package` that keeps a whole file out of some builds, or of all.
 pub(in crate::test_weakened) fn build_marker(text: &str, first_line: u32) -> Option<Marker> {
-    let lines = text.lines().zip(first_line..=u32::MAX);
-    let (_, line) =
-        lines.take_while(|(text, _)| !text.starts_with("package ")).find(|(text, _)| {
-            let tags = text.strip_prefix("//go:build ").or(text.strip_prefix("// +build "));
-            tags.is_some_and(|tags| {
-                !tags.contains("||") && tags.split([' ', '&', ',']).any(|tag| tag == "ignore")
-            })
-        })?;
-    Some(Marker {
-        effect: Effect::Skip,
-        name: "//go:build ignore".to_owned(),
-        line,
-        test: None,
-        block: None,
-    })
+    let mut head = text
+        .lines()
+        .zip(first_line..=u32::MAX)
+        .take_while(|(text, _)| !text.starts_with("package "));
+    let (tags, line) = head.find_map(|(text, line)| {
+        Some((text.strip_prefix("//go:build ").or(text.strip_prefix("// +build "))?, line))
+    })?;
+    let is_ignored = !tags.contains("||") && tags.split([' ', '&', ',']).any(|tag| tag == "ignore");
+    let effect = if is_ignored { Effect::Skip } else { Effect::SkipIf };
+    let marker =
+        Marker { effect, name: format!("//go:build {tags}"), line, test: None, block: None };
+    (tags != "!ignore").then_some(marker)
 }
 
 fn is_check(method: &str) -> bool {

@@ -19,6 +19,9 @@ pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
     } else if scan.in_annotation(at) {
         if matches!(word, "expected" | "expectedExceptions") && at.next().is("=") {
             scan.assertion(at);
+            if matches!(at.step(2).code(), "AssertionError" | "Throwable") {
+                scan.leading_marker(at, Effect::SkipIf, word);
+            }
         }
     } else if word == "assert" {
         scan.assertion(at);

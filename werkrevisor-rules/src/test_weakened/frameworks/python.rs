@@ -79,7 +79,7 @@ pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
         }
         ("pytest", "skip" | "xfail" | "importorskip") | (_, "skipTest") => Effect::SkipIf,
         (_, "SkipTest") if at.is_call() => Effect::SkipIf,
-        ("", "__test__") if at.step(2).is("False") => Effect::Skip,
+        (_, "__test__") if at.step(2).is("False") => Effect::Skip,
         ("", "assert")
         | ("pytest" | "", "raises" | "warns" | "deprecated_call")
         | ("pytest" | "self", "fail")

@@ -54,7 +54,11 @@ fn attribute(scan: &mut Scan<'_>, open: Cursor<'_, '_>) {
             scan.announce_test(name);
         }
         "ignore" => scan.leading_marker(name, Effect::Skip, "#[ignore]"),
-        "should_panic" => scan.assertion(name),
+        "should_panic" => {
+            scan.assertion(name);
+            // On an old test, it turns a failed assertion into a pass.
+            scan.leading_marker(name, Effect::SkipIf, "#[should_panic]");
+        }
         "cfg_attr" => {
             let mut inner =
                 (2..MAX_HEAD_TOKENS).map(|by| name.step(by)).take_while(|at| at.index < end.index);
@@ -64,6 +68,12 @@ fn attribute(scan: &mut Scan<'_>, open: Cursor<'_, '_>) {
         }
         "cfg" if name.step(2).is("false") || name.step(2).is("any") && name.step(4).is(")") => {
             scan.leading_marker(name, Effect::Skip, "#[cfg(false)]");
+        }
+        "cfg"
+            if !is_cfg_test(name)
+                && (scan.is_announced() || end.is("#") && end.step(2).is("test")) =>
+        {
+            scan.leading_marker(name, Effect::SkipIf, "#[cfg(…)]");
         }
         _ if is_cfg_test(name) => scan.test_code_end = scan.test_code_end.max(item_end(end)),
         _ => {}

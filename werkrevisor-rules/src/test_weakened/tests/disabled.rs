@@ -257,3 +257,51 @@ fn a_conditional_skip_counts_only_where_it_reaches_an_old_test() {
         assert_eq!(found(edit(path, old, &new)).len(), count, "{new}");
     }
 }
+
+#[test]
+fn matchers_messages_comments_and_names_do_not_mislead() {
+    check(
+        JAVA,
+        IDLE,
+        &[
+            "assertTrue(\"why\", true);",
+            "assertEquals(\"why\", r, r);",
+            "assertThat(r, is(r));",
+            "assertNull(null);",
+        ],
+    );
+    check(
+        JAVA,
+        "",
+        &[
+            "assertTrue(\"why\", r > 0);",
+            "assertEquals(\"why\", 2, r);",
+            "assertEquals(\"a\", r, \"why\");",
+        ],
+    );
+    check(DOTNET, IDLE, &["r.Should().Be(r);", "Assert.That(true, Is.True);"]);
+    check(DART, IDLE, &["expect(r, equals(r));", "expect(r, anything);"]);
+    check(
+        JEST,
+        IDLE,
+        &[
+            "try { @@ } catch (e) { done() }",
+            "f().then(() => { @@ }).catch(() => {});",
+            "return; // flaky\n@@",
+        ],
+    );
+    check(JEST, "", &["expect(id()).not.toBe(id());", "return get().expect(200);"]);
+    check(
+        PYTHON,
+        IDLE,
+        &[
+            "return True  # flaky\n@@",
+            "try:\n  @@\nexcept Exception as failure:\n  print(failure)",
+            "with pytest.raises(AssertionError):\n  @@",
+        ],
+    );
+    check(RUST, IDLE, &["return Ok(());\n@@", "assert_ne!(1, 2);"]);
+    check(JEST, "skip marker", &["if (process.env.CI) return;\n@@"]);
+    check(GO, "skip marker", &["if testing.Short() {\n  return\n}\n@@"]);
+    check(GO, "", &["if !assert.NoError(t, e) {\n  return\n}\n@@"]);
+}
