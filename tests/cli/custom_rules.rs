@@ -20,7 +20,7 @@ fn those_of_host_and_base_add_up_and_a_change_cannot_drop_them() {
     assert!(project.run(&["config", "show"]).stdout.contains("added = \"eval\""));
 
     let run = project.commit(&[(".werkrevisor.toml", ""), ("a.py", "eval(a)\nexec(b)\n")]).review();
-    assert_eq!(run.summary(), "RED custom_rule custom_rule repository_config_changed");
+    assert_eq!(run.summary(), "RED custom_rule repository_config_changed custom_rule");
 }
 
 #[test]

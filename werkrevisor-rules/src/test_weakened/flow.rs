@@ -1,5 +1,6 @@
 //! Test code that is not reached, whose failures are swallowed, or that ends the run.
 
+use super::inventory::Effect;
 use super::language::Language::{self, *};
 use super::scan::Scan;
 use super::token::{Cursor, MAX_BLOCK_TOKENS, has_stem};
@@ -7,8 +8,22 @@ use super::token::{Cursor, MAX_BLOCK_TOKENS, has_stem};
 /// The head of a statement is read this far.
 const MAX_TOKENS: usize = 96;
 
+pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
+    if !at.is_word() || !scan.in_test() && at.index >= scan.test_code_end {
+        return;
+    }
+    if at.index >= scan.idle_end {
+        scan.idle_end = idle_end(scan, at).unwrap_or(0);
+    }
+    if returns_early(scan, at) {
+        scan.marker(at, Effect::SkipIf, "return");
+    } else if ends_the_run(scan, at) {
+        scan.marker(at, Effect::Exit, at.code());
+    }
+}
+
 /// If code begins `at` that is never reached or whose failures are swallowed, the index after it.
-pub(super) fn idle_end(scan: &Scan<'_>, at: Cursor<'_, '_>) -> Option<usize> {
+fn idle_end(scan: &Scan<'_>, at: Cursor<'_, '_>) -> Option<usize> {
     let language = scan.reading.language;
     let after = |head| after_block(scan, head);
     match at.code() {
@@ -79,7 +94,7 @@ fn is_bare_return(at: Cursor<'_, '_>) -> bool {
 }
 
 /// Whether `at` begins a statement of a test that leaves it under a condition, as a skip does.
-pub(super) fn returns_early(scan: &Scan<'_>, at: Cursor<'_, '_>) -> bool {
+fn returns_early(scan: &Scan<'_>, at: Cursor<'_, '_>) -> bool {
     if !matches!(at.code(), "if" | "return" | "next")
         || !at.starts_line()
         || scan.directly_in_test().is_none()
@@ -150,7 +165,7 @@ fn catches_failures(language: Language, handler: Cursor<'_, '_>) -> bool {
 }
 
 /// Whether the word `at` ends the runner's process with the code for success.
-pub(super) fn ends_the_run(scan: &Scan<'_>, at: Cursor<'_, '_>) -> bool {
+fn ends_the_run(scan: &Scan<'_>, at: Cursor<'_, '_>) -> bool {
     if !matches!(
         at.code().as_bytes(),
         [b'e' | b'E', b'x', b'i', ..] | [b'_' | b'S' | b'd' | b'h', ..]

@@ -12,6 +12,7 @@ mod ruby;
 mod rust;
 
 pub(super) use self::rust::test_item_end as rust_test_item_end;
+use super::flow;
 use super::inventory::{Inventory, Reading};
 use super::language::Language;
 use super::lexer;
@@ -32,6 +33,7 @@ impl Inventory {
 
 /// Tells `scan` what begins at the token `at`.
 fn recognise(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
+    flow::read(scan, at);
     match scan.reading.language {
         Language::Cpp => cpp::read(scan, at),
         Language::CSharp => dotnet::read(scan, at),

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::inventory::{Assertion, Effect, Inventory, Marker, Module, Reading, Test};
+use super::tautology;
 use super::token::{Cursor, Token};
-use super::{flow, tautology};
 
 /// An assertion is recognised again by this many tokens at most.
 const MAX_STATEMENT_TOKENS: usize = 48;
@@ -45,7 +45,7 @@ pub(super) struct Scan<'i> {
     /// The names that are defined, each with the block that holds it.
     defined: HashSet<(Option<usize>, u64)>,
     /// The index of the first token after code in which no assertion has an effect.
-    idle_end: usize,
+    pub(super) idle_end: usize,
 }
 
 impl<'i> Scan<'i> {
@@ -74,17 +74,6 @@ impl<'i> Scan<'i> {
         for (index, token) in tokens.iter().enumerate() {
             let at = Cursor { tokens, index };
             scan.enter(at, token);
-            if at.is_word() && (scan.in_test() || index < scan.test_code_end) {
-                if index >= scan.idle_end {
-                    scan.idle_end = flow::idle_end(&scan, at).unwrap_or(0);
-                }
-                if flow::returns_early(&scan, at) {
-                    scan.marker(at, Effect::SkipIf, "return");
-                }
-                if flow::ends_the_run(&scan, at) {
-                    scan.marker(at, Effect::Exit, at.code());
-                }
-            }
             recognise(&mut scan, at);
         }
         if let Some(line) = scan.announced {
