@@ -53,6 +53,11 @@ fn each_pull_request_ends_with_one_comment_and_the_right_statuses() {
         drop(servers[victim].take());
         servers[victim] = Some(setups[victim].start());
     }
+    // One that waits for the right to merge is in no queue until it is woken.
+    let green = || pulls.iter().filter(|(_, (colour, _))| *colour == "GREEN");
+    wait_until("all GREEN are merged", || {
+        green().all(|(number, _)| scene.forge.is_merged(*number))
+    });
     servers.iter().flatten().for_each(|server| server.wait_until_idle());
 
     let mut merges = scene.forge.server.requests();
