@@ -134,6 +134,9 @@ impl Witness {
         }
         let mut inner = world.get();
         let shown = inner.shown.clone();
+        // A concern names no lines, so it holds later patches too, and their approval ends it.
+        let concern = inner.pull_request.comments.iter().any(|it| it.body.contains("It trusts"));
+        let concern = concern.then_some(Patch::Risky);
         match event {
             Event::Push(patch) => inner.push(patch),
             Event::Rebase => {
@@ -150,7 +153,7 @@ impl Witness {
                     shown.filter(|(patch, _)| by == "human" && *patch == inner.patch)
                 {
                     self.informed_approvals.push((id, patch, base));
-                    self.released.push(patch);
+                    self.released.extend(concern.into_iter().chain([patch]));
                 }
             }
             Event::ApproveOnDashboard(by) => {
@@ -159,7 +162,7 @@ impl Witness {
                     && by == ON_DASHBOARD
                 {
                     self.on_dashboard.push((patch, base));
-                    self.released.push(patch);
+                    self.released.extend(concern.into_iter().chain([patch]));
                 }
             }
             Event::ToggleStop => inner.host.merging_is_stopped ^= true,
@@ -441,4 +444,16 @@ fn a_patch_is_the_same_after_a_clean_rebase_and_after_nothing_else() {
     assert!(binary("2", Some("a")).has_patch_of(&binary("1", Some("a"))));
     assert!(!binary("2", Some("b")).has_patch_of(&binary("1", Some("a"))));
     assert!(!binary("2", None).has_patch_of(&binary("1", None)));
+}
+
+#[test]
+fn the_authors_rebase_on_top_of_an_update_gets_a_review_of_its_own() {
+    let (world, mut witness) = (World::new(Patch::Green), Witness::default());
+    world.get().switches.up_to_date = true;
+    witness.act(Event::MoveBase(false), &world);
+    assert_eq!(world.run().actions.last(), Some(&Action::Update));
+    witness.act(Event::Rebase, &world);
+    assert!(!approves_or_merges(&world.run_for(Trigger::Event).actions));
+    assert!(approves_or_merges(&world.run().actions));
+    assert_eq!(world.get().reviewed.len(), 2);
 }

@@ -157,12 +157,17 @@ impl Driver<'_> {
         let parents = self.gate.mirror.clean_merge(&now.head).await?;
         let updated =
             parents.filter(|[_, base]| Some(base) == now.merge_base.as_ref()).map(|[head, _]| head);
-        let is_rebase = before.merge_base != now.merge_base && before.has_patch_of(now);
+        let PullRequest { pushes, bot, .. } = &self.facts.pull_request;
+        // Git cannot tell whose a rebase is, and the author's may put the edits in another place.
+        let is_by_the_bot = pushes.last().is_some_and(|push| {
+            push.by == *bot && push.commit.as_ref().is_none_or(|commit| *commit == now.head)
+        });
+        let is_rebase =
+            is_by_the_bot && before.merge_base != now.merge_base && before.has_patch_of(now);
         if updated.as_ref() == Some(&update.from) || is_rebase {
             update.to = Some(now.head.clone());
         }
         let is_accepted = update.is_accepted;
-        let PullRequest { pushes, bot, .. } = &self.facts.pull_request;
         // Beside a push that slipped in, it needs a review but is still the bot's.
         let is_unnamed = is_accepted && pushes.iter().all(|push| push.commit.is_none());
         let mut own = Vec::from_iter(
