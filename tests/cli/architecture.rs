@@ -31,7 +31,7 @@ const PURE: &str = "bitflags block-buffer cfg-if const-oid core_detect cpufeatur
     serde_spanned sha2 simdutf8 slab strsim thiserror toml toml_datetime toml_parser toml_writer
     typenum unicase werkrevisor-core werkrevisor-gate werkrevisor-rules winnow zmij
     arraydeque quick-xml saphyr-parser werkrevisor-manifests
-    aho-corasick regex regex-automata regex-syntax";
+    aho-corasick regex regex-automata regex-syntax adler2 base64 miniz_oxide";
 
 /// What reaches outside of the process, or reads the clock.
 const IMPURE: &str = "std::env std::fs std::net std::os std::process std::thread Instant SystemTime

@@ -1,4 +1,4 @@
-//! `doctor` checks an installation and says what to mend.
+//! `doctor` checks an installation and says what to fix.
 
 use serde_json::json;
 

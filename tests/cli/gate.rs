@@ -1,8 +1,11 @@
 //! The gate on each forge. One suite of behaviours runs on all of them.
 
+mod conversation;
 mod holds;
 mod library;
 mod merging;
+mod notices;
+mod status;
 mod suite;
 
 pub(crate) use crate::support::gate::{play, stage, world};
@@ -42,6 +45,21 @@ macro_rules! suite {
             the_model_is_shown_what_was_dismissed_and_why
             a_suggestion_is_a_block_where_the_forge_has_those
         );
+        suite!(@each $stage, [$(#[$attribute])?], conversation,
+            places_link_to_their_lines
+            a_reply_on_its_line_dismisses_a_finding_and_shows_there
+            a_reply_below_a_forged_marker_dismisses_nothing
+            anybody_gets_the_help_once
+            the_doctor_finds_a_login_that_does_not_exist
+        );
+        suite!(@each $stage, [$(#[$attribute])?], status,
+            an_agent_that_acts_only_on_the_status_gets_from_orange_to_the_merge
+            the_status_names_who_acts_also_before_the_gate_has_run_again
+        );
+        suite!(@each $stage, [$(#[$attribute])?], notices,
+            a_human_is_called_once_for_each_wait_and_a_failed_notice_is_tried_again
+            a_red_base_and_a_revert_are_told_once
+        );
         suite!(@each $stage, [$(#[$attribute])?], merging,
             a_green_that_waits_for_ci_is_not_merged_under_an_older_config
             a_security_concern_and_a_high_risk_outlive_an_unrelated_push
@@ -72,6 +90,7 @@ macro_rules! suite {
 }
 
 mod gitea {
+    mod protect;
     mod special;
 
     pub(super) use crate::support::gate::gitea::instance::wait_until;
@@ -85,6 +104,7 @@ pub(crate) mod github {
     mod calls;
     mod client;
     mod merging;
+    mod protect;
     mod safeguards;
 
     pub(crate) use crate::support::gate::github::GitHub;
@@ -95,6 +115,7 @@ pub(crate) mod github {
 
 pub(crate) mod gitlab {
     mod behaviours;
+    mod protect;
 
     pub(crate) use crate::support::gate::gitlab::GitLabStage;
     use crate::support::gate::gitlab::{GitLab, PROJECT, refusal};

@@ -17,6 +17,7 @@ mod gate;
 mod github_action;
 mod judge;
 mod manual;
+mod mcp;
 mod model_failures;
 mod model_requests;
 mod patch_series;

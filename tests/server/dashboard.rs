@@ -7,4 +7,5 @@ mod login;
 mod pages;
 mod samples;
 mod screenshots;
+mod tasks;
 mod visitor;

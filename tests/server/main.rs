@@ -6,6 +6,7 @@ mod api;
 mod crashes;
 mod crowd;
 mod dashboard;
+mod evidence;
 mod forges;
 mod intake;
 mod limits;

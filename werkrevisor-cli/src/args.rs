@@ -28,7 +28,7 @@ pub(crate) struct DryRunArgs {
 
 #[derive(Args)]
 pub(crate) struct ExplainArgs {
-    /// A reason code, like size_lines, or the name of one of your own rules
+    /// A reason code like size_lines, a colour like YELLOW, or the name of one of your own rules
     pub(crate) code: Option<String>,
     #[command(flatten)]
     pub(crate) files: ConfigFiles,
@@ -37,7 +37,7 @@ pub(crate) struct ExplainArgs {
     pub(crate) format: PageFormat,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(crate) struct ConfigFiles {
     #[command(flatten)]
     pub(crate) repo: RepoArg,
@@ -45,7 +45,7 @@ pub(crate) struct ConfigFiles {
     pub(crate) config: ConfigArg,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(crate) struct RepoArg {
     /// The repository [default: the current folder]
     #[arg(id = "repo", long = "repo", value_name = "DIR")]
@@ -66,7 +66,7 @@ impl RepoArg {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(crate) struct ConfigArg {
     /// The host config [default: $WERKREVISOR_CONFIG, else werkrevisor/config.toml in your config folder]
     #[arg(id = "config", long = "config", value_name = "FILE")]

@@ -19,6 +19,11 @@ pub(crate) enum Command {
     /// Review one change; without options, the branch and uncommitted work against the default branch
     #[command(after_help = help::REVIEW)]
     Review(ReviewArgs),
+    /// Tell where a pull request stands, who acts next, and what to fix
+    Status(crate::status::StatusArgs),
+    /// Offer review, status and explain to a coding agent, as an MCP server on standard input and output
+    #[command(after_help = help::MCP)]
+    Mcp(ConfigFiles),
     /// Replay merged history through the rules, to see what they would have said
     #[command(after_help = help::DRY_RUN)]
     DryRun(DryRunArgs),
@@ -26,15 +31,17 @@ pub(crate) enum Command {
     Calibrate(crate::calibrate::CalibrateArgs),
     /// Review commits with known defects, to compare configs by what they find and cost
     Eval(crate::eval::EvalArgs),
-    /// Check the config, keys, models and folders, and say what to mend
+    /// Check the config, keys, models and folders, and say what to fix
     Doctor(crate::doctor::DoctorArgs),
+    /// Print the branch protection that keeps authors from getting round the gate, or set it
+    Protect(crate::protect::ProtectArgs),
     /// Write a first .werkrevisor.toml for the repository
     #[command(after_help = help::INIT)]
     Init(RepoArg),
     /// Check or show the config
     #[command(subcommand, after_help = help::CONFIG)]
     Config(ConfigCommand),
-    /// Explain a reason code, or list all
+    /// Explain a reason code or a colour, or list all codes
     #[command(after_help = help::EXPLAIN)]
     Explain(ExplainArgs),
     /// Print the completion script for a shell

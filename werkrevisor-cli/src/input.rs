@@ -8,7 +8,7 @@ use std::sync::Arc;
 use werkrevisor_core::{Change, DiffOnly, InputLimit, Source};
 use werkrevisor_forge::Repository;
 
-use crate::args::ReviewArgs;
+use crate::args::{RepoArg, ReviewArgs};
 use crate::failure::Failure;
 
 pub(crate) struct Input {
@@ -25,6 +25,13 @@ impl Input {
         let checkout = repository.and_then(Repository::work_dir).map(Path::to_owned);
         Self { change, source, repository: repository.and_then(Repository::name), checkout }
     }
+}
+
+/// The branch with its uncommitted work.
+pub(crate) fn working_tree(repo: &RepoArg, base: Option<&str>) -> Result<Input, Failure> {
+    let repository = repo.open()?;
+    let comparison = repository.compare(base, None)?;
+    Ok(Input::new(comparison.change, comparison.source, Some(&repository)))
 }
 
 pub(crate) fn load(args: &ReviewArgs) -> Result<Input, Failure> {

@@ -12,13 +12,16 @@ mod failure;
 mod init;
 mod input;
 mod list_file;
+mod mcp;
 mod output;
 mod page;
+mod protect;
 mod pull_request;
 mod report;
 mod review;
 mod runtime;
 mod sheet;
+mod status;
 
 use std::process::ExitCode;
 
@@ -30,6 +33,9 @@ use crate::failure::Failure;
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Review(args) => review::run(&args),
+        Command::Status(args) => status::run(&args),
+        Command::Mcp(files) => mcp::run(&files),
+        Command::Protect(args) => protect::run(&args),
         Command::DryRun(args) => dry_run::run(&args),
         Command::Calibrate(args) => calibrate::run(&args),
         Command::Eval(args) => eval::run(&args),

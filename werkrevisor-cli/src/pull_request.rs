@@ -45,6 +45,11 @@ pub(crate) fn run(args: &ReviewArgs, host: &Host) -> Result<ExitCode, Failure> {
                 }
             }
         }
+        if args.publish
+            && let Err(error) = pull_requests.report_reverts().await
+        {
+            output::warn(&format!("reverts were not looked for: {error}"));
+        }
         pull_requests.tidy();
         failure.map_or(Ok(ExitCode::from(worst)), Err)
     })?

@@ -2,10 +2,13 @@
 
 use std::process::ExitCode;
 
+use werkrevisor_core::Review;
 use werkrevisor_core::internal::config::{Config, Mode};
+use werkrevisor_host::Host;
 
 use crate::args::ReviewArgs;
 use crate::failure::Failure;
+use crate::input::Input;
 use crate::report::{REVIEW_FAILED, exit_code, print, print_prompts};
 use crate::{input, output, pull_request};
 
@@ -15,12 +18,6 @@ pub(crate) fn run(args: &ReviewArgs) -> Result<ExitCode, Failure> {
         return pull_request::run(args, &host);
     }
     let input = input::load(args)?;
-    let host = host.for_repository(input.repository.as_deref());
-    if args.rules_only {
-        let review = host.rules().screen(input.change, input.source).into_review();
-        print(&review, args)?;
-        return Ok(exit_code(&review, args.fail_on).into());
-    }
     if args.print_prompt {
         if let Some(limit) = input.change.exceeded {
             output::warn(&format!(
@@ -28,8 +25,26 @@ pub(crate) fn run(args: &ReviewArgs) -> Result<ExitCode, Failure> {
             ));
             return Ok(ExitCode::from(REVIEW_FAILED));
         }
+        let host = host.for_repository(input.repository.as_deref());
         print_prompts(&host.rules().screen(input.change, input.source))?;
         return Ok(ExitCode::SUCCESS);
+    }
+    of(&host, input, args.rules_only, |review| {
+        print(review, args)?;
+        Ok(exit_code(review, args.fail_on).into())
+    })
+}
+
+/// Reviews `input`, and has the review presented before its usage record is sent.
+pub(crate) fn of<T>(
+    host: &Host,
+    input: Input,
+    rules_only: bool,
+    present: impl FnOnce(&Review) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let host = host.for_repository(input.repository.as_deref());
+    if rules_only {
+        return present(&host.rules().screen(input.change, input.source).into_review());
     }
     let reviewer = host.reviewer(host.disk_cache(input.checkout.as_deref()))?;
     let usage = host.recorder(input.repository.as_deref(), None)?;
@@ -46,9 +61,9 @@ pub(crate) fn run(args: &ReviewArgs) -> Result<ExitCode, Failure> {
         None => screening.into_review(),
     };
     usage.iter().for_each(|usage| usage.record(&review));
-    print(&review, args)?;
+    let presented = present(&review)?;
     usage.iter().for_each(|usage| crate::runtime::deliver(usage));
-    Ok(exit_code(&review, args.fail_on).into())
+    Ok(presented)
 }
 
 /// What a review waits for, if anything.

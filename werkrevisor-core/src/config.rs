@@ -16,8 +16,10 @@ mod kinds;
 mod layer;
 mod layers;
 mod models;
+mod notify;
 pub(crate) mod paths;
 mod policy;
+mod scope;
 mod server;
 mod spending;
 mod used_models;
@@ -46,6 +48,7 @@ pub(crate) mod internal {
     pub use super::layer::{Origin, StrayKey};
     pub use super::layers::RepositoryConfig;
     pub use super::models::{Api, Engine, Llm, Mode, Provider};
+    pub use super::notify::{NoticeFormat, Notify};
     pub use super::server::Serving;
     pub use super::spending::{Budget, Caching, Recording};
     pub use super::used_models::{ModelApi, UsedModel};

@@ -16,5 +16,7 @@ pub use terminal::{Palette, terminal};
 pub(crate) mod internal {
     pub use super::inert::{code_span, inert_markdown, plain_text};
     pub use super::json::json_document;
-    pub use super::markdown::{markdown_details, markdown_finding, markdown_headline};
+    pub use super::markdown::{
+        Linker, NO_LINKS, markdown_details, markdown_finding, markdown_headline,
+    };
 }

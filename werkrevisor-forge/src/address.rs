@@ -1,6 +1,6 @@
 //! From the address of a pull request's page to its forge, repository and number.
 
-use werkrevisor_core::internal::config::{BaseUrl, ForgeAccess, ForgeKind};
+use werkrevisor_core::internal::config::{BaseUrl, EnvName, ForgeAccess, ForgeKind};
 use werkrevisor_core::internal::text;
 use werkrevisor_gate::forge::ForgeError;
 
@@ -63,9 +63,29 @@ impl Hosted {
         (hosted.has_a_plain_name() && access.serves(repository)).then_some(hosted)
     }
 
+    /// The same for someone other than the bot, whose token is in `variable` or the usual one.
+    #[must_use]
+    pub fn with_token(&self, variable: Option<&EnvName>) -> Self {
+        let mut hosted = self.clone();
+        let access = &mut hosted.access;
+        (access.app_id, access.app_key_env) = (None, None);
+        access.token_env = variable.cloned().or(access.token_env.take());
+        hosted
+    }
+
+    /// The address of its page.
+    pub fn url(&self) -> String {
+        format!("{}/{}", self.access.url, self.repository)
+    }
+
+    /// `forge:owner/name`, as `[repositories]` tables know it.
+    pub fn scope(&self) -> String {
+        format!("{}:{}", self.access.name, self.repository)
+    }
+
     /// Names this repository among all, whatever letter case its address had.
     pub(crate) fn key(&self) -> String {
-        let url = format!("{}/{}", self.access.url, self.repository).to_lowercase();
+        let url = self.url().to_lowercase();
         format!("{}-{:.16}", url.rsplit('/').next().unwrap_or_default(), text::digest(&[&url]))
     }
 

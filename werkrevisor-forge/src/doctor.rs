@@ -1,11 +1,13 @@
 //! Checking the bot's rights and the branch protection, for `doctor`.
 
+use jiff::Timestamp;
 use werkrevisor_core::internal::config::{Environment, ForgeAccess, GatePolicy, HostConfig};
 use werkrevisor_core::internal::{Diagnosis, Health};
 use werkrevisor_gate::forge::ForgeError;
 use werkrevisor_gate::is_same_check;
 
 use crate::address::Hosted;
+use crate::protect::Receipts;
 use crate::remote::{Remote, Safeguards};
 use crate::store::SignedStore;
 
@@ -17,6 +19,7 @@ pub async fn doctor(
     host: &HostConfig,
     urls: &[String],
     checkout: Option<&str>,
+    receipts: &Receipts,
     env: Environment<'_>,
 ) -> Vec<Diagnosis> {
     let forges = host.forges();
@@ -28,16 +31,19 @@ pub async fn doctor(
             Err(error) => checks.push(Diagnosis::new(Health::Failed, "forge", error.to_string())),
         }
     }
-    let guesses = host.scopes().filter_map(|(name, _)| name).chain(checkout);
-    let guesses: Vec<_> =
-        if forges.len() == 1 && urls.is_empty() { guesses.collect() } else { Vec::new() };
+    let tables = Vec::from_iter(host.scopes().filter_map(|(name, _)| name).chain(checkout));
     for access in forges {
+        let prefix = format!("{}:", access.name.to_lowercase());
+        let guesses = tables
+            .iter()
+            .filter(|_| urls.is_empty())
+            .filter_map(|name| name.strip_prefix(&prefix).or((forges.len() == 1).then_some(*name)));
         let listed =
             access.repositories.iter().flat_map(|list| list.globs()).map(|glob| glob.as_str());
         let at = |name: &str| {
             Hosted::at(&format!("{}/{name}", access.url), std::slice::from_ref(access)).ok()
         };
-        for hosted in listed.chain(guesses.iter().copied()).filter_map(at) {
+        for hosted in listed.chain(guesses).filter_map(at) {
             if !repositories.iter().any(|known: &Hosted| known.key() == hosted.key()) {
                 repositories.push(hosted);
             }
@@ -47,7 +53,8 @@ pub async fn doctor(
         }
     }
     for hosted in &repositories {
-        let found = of_repository(hosted, &host.for_repository(&hosted.repository), env).await;
+        let found =
+            of_repository(hosted, &host.for_repository(&hosted.scope()), receipts, env).await;
         let found = found.unwrap_or_else(|error| {
             vec![Diagnosis::new(Health::Failed, "forge", error.to_string())]
         });
@@ -72,6 +79,7 @@ fn unchecked(access: &ForgeAccess, env: Environment<'_>) -> Diagnosis {
 async fn of_repository(
     hosted: &Hosted,
     host: &HostConfig,
+    receipts: &Receipts,
     env: Environment<'_>,
 ) -> Result<Vec<Diagnosis>, ForgeError> {
     let (remote, gate) = (hosted.remote(env)?, &host.config().gate);
@@ -85,16 +93,40 @@ async fn of_repository(
         if index == 0 {
             checks.push(rights(&found));
         }
-        checks.push(protection(&found, gate.approve));
+        let set_at = receipts.read(hosted, &found.branch, &found.bot);
+        checks.push(protection(&found, gate.approve, set_at));
         if gate.merge {
             checks.extend(freshness(&found, gate));
             checks.extend(brake(&*remote, &found.branch, gate).await?);
         }
     }
+    checks.extend(unknown_logins(&*remote, hosted, gate).await?);
     if let Some(Err(error)) =
         gate.state_key_env.as_ref().map(|variable| SignedStore::new(variable, hosted, env))
     {
         checks.push(Diagnosis::new(Health::Failed, "state key", error.to_string()));
+    }
+    Ok(checks)
+}
+
+/// A mistyped login is silent otherwise: it only never counts.
+async fn unknown_logins(
+    remote: &dyn Remote,
+    hosted: &Hosted,
+    gate: &GatePolicy,
+) -> Result<Vec<Diagnosis>, ForgeError> {
+    let of_gate = gate.logins().map(|(key, login)| (format!("[gate] {key}"), login));
+    let bot = hosted.access.bot_login.iter().map(|login| ("[[forges]] bot_login".into(), login));
+    let (mut asked, mut checks) = (Vec::new(), Vec::new());
+    for (key, login) in of_gate.chain(bot) {
+        if !asked.contains(&login) && !remote.has_account(login).await? {
+            let message = format!(
+                "{key} names {login}, but {} shows no such account; correct the login",
+                hosted.access.name
+            );
+            checks.push(Diagnosis::new(Health::Failed, "login", message));
+        }
+        asked.push(login);
     }
     Ok(checks)
 }
@@ -128,13 +160,21 @@ fn rights(found: &Safeguards) -> Diagnosis {
     Diagnosis::new(status, "token", message)
 }
 
-fn protection(found: &Safeguards, bot_approves: bool) -> Diagnosis {
+/// `set_at` is when `protect` confirmed it. That stands in only for what the bot cannot read.
+fn protection(found: &Safeguards, bot_approves: bool, set_at: Option<Timestamp>) -> Diagnosis {
     let Safeguards { branch, advice, .. } = found;
     let (first, rest) = advice.split_at_checked(1).unwrap_or_default();
-    let advice = first.to_uppercase() + rest;
+    let advice = format!(
+        "{}{}. `werkrevisor protect` sets that up.",
+        first.to_uppercase(),
+        rest.trim_end_matches('.')
+    );
     // With the bot approving, people rely on the gate, so a way round it is a failure.
     let open = if bot_approves { Health::Failed } else { Health::Warning };
-    let (status, message) = match (found.gate_required, found.only_bot_opens) {
+    let (status, message) = match (
+        found.gate_required,
+        found.only_bot_opens.or(set_at.map(|_| true)),
+    ) {
         (Some(false), _) => (open, format!("{branch} does not require ai-review/gate. {advice}")),
         (_, Some(false)) => {
             (open, format!("a writer can forge the status and merge into {branch}. {advice}"))
@@ -142,10 +182,21 @@ fn protection(found: &Safeguards, bot_approves: bool) -> Diagnosis {
         (Some(true), Some(true)) if !bot_approves => (
             Health::Warning,
             format!(
-                "only the bot opens {branch}; if that takes its approval, nothing merges without [gate] approve"
+                "nothing merges into {branch} without the bot; if that takes its approval, switch [gate] approve on"
             ),
         ),
-        (Some(true), Some(true)) => (Health::Ok, format!("only the bot opens {branch}")),
+        (Some(true), Some(true)) => {
+            let trusted = set_at.filter(|_| found.only_bot_opens.is_none()).map(|time| {
+                format!(", as `werkrevisor protect` confirmed on {}; the bot cannot see later edits of who may approve and merge", time.strftime("%Y-%m-%d"))
+            });
+            (
+                Health::Ok,
+                format!(
+                    "nothing merges into {branch} without the bot{}",
+                    trusted.unwrap_or_default()
+                ),
+            )
+        }
         _ => (
             Health::Warning,
             format!(
@@ -208,8 +259,18 @@ mod tests {
             (Some(false), None, Health::Failed),
         ] {
             let found = Safeguards { gate_required, only_bot_opens, ..Safeguards::default() };
-            assert_eq!(protection(&found, true).status, expected);
+            assert_eq!(protection(&found, true, None).status, expected);
         }
+    }
+
+    #[test]
+    fn a_receipt_does_not_outweigh_what_the_forge_shows() {
+        let status = |only_bot_opens| {
+            let found =
+                Safeguards { gate_required: Some(true), only_bot_opens, ..Safeguards::default() };
+            protection(&found, true, Some(Timestamp::UNIX_EPOCH)).status
+        };
+        assert_eq!([None, Some(false)].map(status), [Health::Ok, Health::Failed]);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 mod act;
 mod merging;
+mod protecting;
 mod pushers;
 mod read;
 mod safeguards;
@@ -17,14 +18,14 @@ use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::{Environment, ForgeAccess, Login};
 use werkrevisor_gate::LOOK_BACK;
 use werkrevisor_gate::forge::{
-    Action, Capabilities, CheckResult, Forge, ForgeError, Merge, OpenPullRequest, Parent, Parts,
-    PullRequest, Push, Suggestions,
+    Action, Capabilities, CheckResult, FilePages, Forge, ForgeError, Merge, OpenPullRequest,
+    Parent, Parts, PullRequest, Push, Suggestions,
 };
 
 use crate::checks;
 use crate::http::{Api, Credential, Response, encoded};
 use crate::known::{Lists, Settled};
-use crate::remote::{GitAccess, Remote, Safeguards, token};
+use crate::remote::{Call, GitAccess, Protection, Remote, Safeguards, Wanted, token};
 use crate::wire::Protected;
 
 /// The most that Gitea puts on a page unless its admin allows more.
@@ -130,6 +131,7 @@ impl Forge for Gitea {
             requires_every_status: false,
             can_approve_twice: true,
             suggestions: Suggestions::None,
+            file_pages: FilePages { route: "src/commit", as_source: "display=source", up_to: "-L" },
         }
     }
 
@@ -148,6 +150,10 @@ impl Forge for Gitea {
     async fn open_pull_requests(&self) -> Result<Vec<OpenPullRequest>, ForgeError> {
         let pulls: Vec<wire::ListedPull> = self.list("/pulls", "&state=open&sort=oldest").await?;
         Ok(pulls.into_iter().map(OpenPullRequest::from).collect())
+    }
+
+    async fn default_branch(&self) -> Result<String, ForgeError> {
+        Ok(self.get::<wire::Repository>("").await?.default_branch)
     }
 
     async fn has_write_access(&self, user: &Login) -> Result<Option<bool>, ForgeError> {
@@ -174,7 +180,10 @@ impl Forge for Gitea {
         }
         let pull = self.pull(number).await?;
         let is_by_the_bot = pull.is_merged_by(self.bot().await?);
-        Ok(self.merges.keep(number, Merge { is_by_the_bot, commit: pull.merge_commit_sha }))
+        Ok(self.merges.keep(
+            number,
+            Merge { is_by_the_bot, commit: pull.merge_commit_sha, at: pull.merged_at },
+        ))
     }
 
     async fn merged_from(&self, branch: &str) -> Result<Option<Parent>, ForgeError> {
@@ -219,5 +228,30 @@ impl Remote for Gitea {
 
     async fn safeguards(&self, branch: Option<&str>) -> Result<Safeguards, ForgeError> {
         self.inspect(branch).await
+    }
+
+    async fn account(&self) -> Result<Login, ForgeError> {
+        self.bot().await.cloned()
+    }
+
+    async fn has_account(&self, login: &Login) -> Result<bool, ForgeError> {
+        let name = encoded(login.as_str());
+        let path = format!("/users/{name}");
+        let profile = self.api.send(&self.credential, Method::GET, &path, None).await?;
+        // A private profile is hidden, and its account may be a collaborator all the same.
+        Ok(profile.status != StatusCode::NOT_FOUND
+            || self
+                .send(Method::GET, &format!("/collaborators/{name}"), None)
+                .await?
+                .status
+                .is_success())
+    }
+
+    async fn protection_for(&self, wanted: &Wanted<'_>) -> Result<Protection, ForgeError> {
+        self.plan_protection(wanted).await
+    }
+
+    async fn change_setting(&self, call: &Call) -> Result<(), ForgeError> {
+        self.send(call.method.clone(), &call.path, Some(&call.body)).await?.ok().map(drop)
     }
 }

@@ -7,6 +7,7 @@ mod checks;
 mod listing;
 mod merged;
 mod merging;
+mod protecting;
 mod pushers;
 mod queue;
 mod reading;
@@ -25,13 +26,13 @@ use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::{Environment, ForgeAccess, Login};
 use werkrevisor_gate::LOOK_BACK;
 use werkrevisor_gate::forge::{
-    Action, Capabilities, CheckResult, Forge, ForgeError, Merge, OpenPullRequest, Parent, Parts,
-    PullRequest, Queue, Suggestions,
+    Action, Capabilities, CheckResult, FilePages, Forge, ForgeError, Merge, OpenPullRequest,
+    Parent, Parts, PullRequest, Queue, Suggestions,
 };
 
 use crate::http::{Api, MAX_PAGES, Response, encoded, too_long};
 use crate::known::{Lists, Settled};
-use crate::remote::{GitAccess, Remote, Safeguards};
+use crate::remote::{Call, GitAccess, Protection, Remote, Safeguards, Wanted};
 use crate::wire::Protected;
 
 const HEADERS: [(&str, &str); 2] =
@@ -144,6 +145,7 @@ impl Forge for GitHub {
             requires_every_status: false,
             can_approve_twice: true,
             suggestions: Suggestions::OnRange,
+            file_pages: FilePages { route: "blob", as_source: "plain=1", up_to: "-L" },
         }
     }
 
@@ -162,6 +164,10 @@ impl Forge for GitHub {
     async fn open_pull_requests(&self) -> Result<Vec<OpenPullRequest>, ForgeError> {
         let pulls = self.list::<wire::ListedPull>("/pulls").await?;
         Ok(pulls.into_iter().map(OpenPullRequest::from).collect())
+    }
+
+    async fn default_branch(&self) -> Result<String, ForgeError> {
+        Ok(self.get::<wire::Repository>("").await?.default_branch)
     }
 
     async fn has_write_access(&self, user: &Login) -> Result<Option<bool>, ForgeError> {
@@ -218,6 +224,26 @@ impl Remote for GitHub {
 
     async fn safeguards(&self, branch: Option<&str>) -> Result<Safeguards, ForgeError> {
         self.inspect(branch).await
+    }
+
+    async fn account(&self) -> Result<Login, ForgeError> {
+        self.bot().await
+    }
+
+    async fn has_account(&self, login: &Login) -> Result<bool, ForgeError> {
+        let path = format!("/users/{}", encoded(login.as_str()));
+        let profile = self.api.send(&self.credential().await?, Method::GET, &path, None).await?;
+        // An enterprise may hide the profile of a writer.
+        Ok(profile.status != StatusCode::NOT_FOUND
+            || self.has_write_access(login).await? == Some(true))
+    }
+
+    async fn protection_for(&self, wanted: &Wanted<'_>) -> Result<Protection, ForgeError> {
+        self.plan_protection(wanted).await
+    }
+
+    async fn change_setting(&self, call: &Call) -> Result<(), ForgeError> {
+        self.send(call.method.clone(), &call.path, Some(&call.body)).await?.ok().map(drop)
     }
 }
 

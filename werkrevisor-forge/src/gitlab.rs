@@ -3,6 +3,7 @@
 mod act;
 mod checks;
 mod merge;
+mod protecting;
 mod protection;
 mod quick_actions;
 mod read;
@@ -20,13 +21,13 @@ use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::{Environment, ForgeAccess, Login};
 use werkrevisor_gate::LOOK_BACK;
 use werkrevisor_gate::forge::{
-    Action, Capabilities, CheckResult, Forge, ForgeError, Merge, OpenPullRequest, Parent,
-    PullRequest, Queue, Suggestions,
+    Action, Capabilities, CheckResult, FilePages, Forge, ForgeError, Merge, OpenPullRequest,
+    Parent, PullRequest, Queue, Suggestions,
 };
 
 use crate::http::{Api, Credential, Response, encoded};
 use crate::known::Settled;
-use crate::remote::{self, GitAccess, Remote, Safeguards};
+use crate::remote::{self, Call, GitAccess, Protection, Remote, Safeguards, Wanted};
 use crate::wire::Protected;
 
 /// One project on a GitLab.
@@ -150,6 +151,7 @@ impl Forge for GitLab {
             requires_every_status: true,
             can_approve_twice: false,
             suggestions: Suggestions::WithOffsets,
+            file_pages: FilePages { route: "blob", as_source: "plain=1", up_to: "-" },
         }
     }
 
@@ -159,6 +161,10 @@ impl Forge for GitLab {
 
     async fn open_pull_requests(&self) -> Result<Vec<OpenPullRequest>, ForgeError> {
         self.open_requests().await
+    }
+
+    async fn default_branch(&self) -> Result<String, ForgeError> {
+        Ok(self.project().await?.default_branch.unwrap_or_default())
     }
 
     async fn has_write_access(&self, user: &Login) -> Result<Option<bool>, ForgeError> {
@@ -239,5 +245,24 @@ impl Remote for GitLab {
 
     async fn safeguards(&self, branch: Option<&str>) -> Result<Safeguards, ForgeError> {
         self.protection(branch).await
+    }
+
+    async fn account(&self) -> Result<Login, ForgeError> {
+        Ok(self.bot().await?.username.clone())
+    }
+
+    async fn has_account(&self, login: &Login) -> Result<bool, ForgeError> {
+        Ok(self.user(login).await?.is_some())
+    }
+
+    async fn protection_for(&self, wanted: &Wanted<'_>) -> Result<Protection, ForgeError> {
+        self.plan_protection(wanted).await
+    }
+
+    async fn change_setting(&self, call: &Call) -> Result<(), ForgeError> {
+        self.send(call.method.clone(), &self.project_path(&call.path), Some(&call.body))
+            .await?
+            .ok()
+            .map(drop)
     }
 }

@@ -63,6 +63,26 @@ impl Mirror for GitMirror {
         }
     }
 
+    async fn tip(&self, branch: &str) -> Result<CommitId, ForgeError> {
+        let told = self.remote.recent_commits(branch).await?.into_iter().next();
+        let lost =
+            || ForgeError::Unavailable("git did not fetch the base branch; run again".into());
+        let told =
+            told.filter(|it| is_commit_id(it) && !branch.contains([':', '*'])).ok_or_else(lost)?;
+        let (dir, access) = (self.dir.clone(), self.remote.git_access().await?);
+        let refspecs = [format!("+refs/heads/{branch}:{KEPT_REF}")];
+        blocking(move || {
+            let _use = Use::of(&dir).map_err(unusable(&dir))?;
+            let writer = Writer::wait_for(&dir).map_err(unusable(&dir))?;
+            let kept = || existing(&dir)?.target_of(KEPT_REF);
+            if kept().as_ref() != Some(&told) {
+                writer.fetch(&access, &refspecs, &told)?;
+            }
+            kept().ok_or_else(lost)
+        })
+        .await
+    }
+
     async fn conflicts(
         &self,
         tip: &CommitId,

@@ -1,9 +1,11 @@
 //! What each forge's client brings beside the gate's port.
 
 use async_trait::async_trait;
+use reqwest::Method;
 use secrecy::SecretString;
+use serde_json::Value;
 use werkrevisor_core::CommitId;
-use werkrevisor_core::internal::config::{Environment, ForgeAccess, Login};
+use werkrevisor_core::internal::config::{Environment, ForgeAccess, GatePolicy, Login};
 use werkrevisor_gate::forge::{Forge, ForgeError};
 
 /// A repository on a forge.
@@ -22,6 +24,18 @@ pub(crate) trait Remote: Forge {
 
     /// The bot's rights, and how `branch`, or else the default branch, is protected.
     async fn safeguards(&self, branch: Option<&str>) -> Result<Safeguards, ForgeError>;
+
+    /// The account that the token belongs to.
+    async fn account(&self) -> Result<Login, ForgeError>;
+
+    /// Whether there is an account of this name, as far as the token may see.
+    async fn has_account(&self, login: &Login) -> Result<bool, ForgeError>;
+
+    /// What it takes to protect a branch. Nothing is written yet.
+    async fn protection_for(&self, wanted: &Wanted<'_>) -> Result<Protection, ForgeError>;
+
+    /// Makes one of those calls.
+    async fn change_setting(&self, call: &Call) -> Result<(), ForgeError>;
 }
 
 /// What keeps an author from getting round the gate. `None` is what the bot may not ask.
@@ -46,6 +60,30 @@ pub(crate) struct Safeguards {
     pub(crate) tip_required: Option<bool>,
 }
 
+/// Whom a protection is to trust.
+pub(crate) struct Wanted<'a> {
+    pub(crate) branch: &'a str,
+    pub(crate) bot: &'a Login,
+    pub(crate) app_id: Option<u64>,
+    pub(crate) gate: &'a GatePolicy,
+}
+
+/// The protection of one branch, in the forge's words and in its calls.
+#[derive(Default)]
+pub(crate) struct Protection {
+    pub(crate) settings: Vec<String>,
+    /// What no call can set.
+    pub(crate) by_hand: Vec<String>,
+    pub(crate) calls: Vec<Call>,
+}
+
+/// A writing call, below the repository's path.
+pub(crate) struct Call {
+    pub(crate) method: Method,
+    pub(crate) path: String,
+    pub(crate) body: Value,
+}
+
 /// An address, and the two halves of the basic authentication for it.
 pub(crate) struct GitAccess {
     pub(crate) url: String,
@@ -61,7 +99,7 @@ pub(crate) fn secret(
 ) -> Result<SecretString, ForgeError> {
     match env(variable).unwrap_or_default().trim() {
         "" => Err(ForgeError::Refused(format!(
-            "the variable {variable} is not set; put the bot's token or key for {} there",
+            "the variable {variable} is not set; put the token or key for {} there",
             access.name
         ))),
         value => Ok(value.into()),

@@ -84,7 +84,8 @@ impl Hold {
                 .approvals
                 .iter()
                 .any(|it| Some(&it.result) == self.approved_with.as_ref());
-        !(self.dormant || self.dismissed || is_approved)
+        let is_back = self.was_approved_in_absence && !self.is_absent;
+        !(self.dormant || self.dismissed || (is_approved && !is_back))
     }
 }
 

@@ -21,6 +21,8 @@ pub(crate) struct RedBase {
     pub(crate) since: Option<Timestamp>,
     /// The commits since it was last green, newest first.
     pub(crate) suspects: Vec<CommitId>,
+    /// The oldest of them that failed, unless the red reaches as far back as the gate looks.
+    pub(crate) first_failure: Option<CommitId>,
 }
 
 /// Whether two names are one check, whichever event started it.
@@ -42,6 +44,14 @@ pub(crate) fn has_failed(results: &[CheckResult], check: &str) -> bool {
     newest(results, check).is_some_and(|it| !it.has_passed)
 }
 
+/// Whether all of `checks` passed, unless that is open.
+pub(crate) fn verdict_of(results: &[CheckResult], checks: &[String]) -> Option<bool> {
+    if checks.iter().any(|check| has_failed(results, check)) {
+        return Some(false);
+    }
+    checks.iter().all(|check| newest(results, check).is_some()).then_some(true)
+}
+
 /// Goes back from the tip, until each check has passed once.
 pub(crate) struct Search<'a> {
     unpassed: Vec<&'a String>,
@@ -52,7 +62,12 @@ pub(crate) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub(crate) fn new(checks: &'a [String]) -> Self {
-        let found = RedBase { failures: Vec::new(), since: None, suspects: Vec::new() };
+        let found = RedBase {
+            failures: Vec::new(),
+            since: None,
+            suspects: Vec::new(),
+            first_failure: None,
+        };
         Self { unpassed: checks.iter().collect(), visited: Vec::new(), found }
     }
 
@@ -62,7 +77,8 @@ impl<'a> Search<'a> {
 
     /// Takes in the next older commit.
     pub(crate) fn visit(&mut self, commit: CommitId, results: &[CheckResult]) {
-        let RedBase { failures, since, suspects } = &mut self.found;
+        let RedBase { failures, since, suspects, first_failure } = &mut self.found;
+        let is_within_reach = self.visited.len() + 1 < LOOK_BACK;
         let is_red =
             |failures: &[(String, CommitId)], check: &str| failures.iter().any(|it| it.0 == check);
         self.unpassed.retain(|check| match newest(results, check) {
@@ -71,6 +87,7 @@ impl<'a> Search<'a> {
                     failures.push(((*check).clone(), commit.clone()));
                 }
                 *since = since.iter().copied().chain(result.at).min();
+                *first_failure = is_within_reach.then(|| commit.clone());
                 true
             }
             result => result.is_none(),

@@ -1,58 +1,106 @@
-//! `/werkrevisor review`, `dismiss` and `lift` in comments.
+//! `/werkrevisor review`, `dismiss`, `lift` and `help`, in the conversation or as a reply on a line.
+
+use std::collections::BTreeMap;
 
 use werkrevisor_core::internal::config::{GatePolicy, Login};
 use werkrevisor_core::internal::text::shorten;
 
 use crate::facts::Facts;
-use crate::forge::Comment;
+use crate::forge::{Comment, InlineComment, PullRequest};
 use crate::freshness::{self, Stale};
+use crate::markers;
 use crate::state::{Command, GateState, Handled, Lift, Refusal};
 
 const PREFIX: &str = "/werkrevisor";
 const MAX_REASON_CHARS: usize = 300;
-/// Of commands that were carried out, and as many refused ones, so that those cannot push these out.
+/// Of commands that had an effect, and as many others, so that those cannot push these out.
 const MAX_LOGGED: usize = 20;
+const ID_CHARS: usize = 12;
 
-/// The words after the prefix, if the comment begins with it. A quote or a code block does not.
-pub(crate) fn words(comment: &Comment) -> Option<Vec<&str>> {
-    let rest = comment.body.trim_start_matches(['\r', '\n']).strip_prefix(PREFIX)?;
-    (rest.is_empty() || rest.starts_with(char::is_whitespace))
-        .then(|| rest.split_whitespace().collect())
+/// A comment that begins with the prefix. A quote or a code block does not.
+pub(crate) struct Given<'a> {
+    pub(crate) comment: &'a Comment,
+    words: Vec<&'a str>,
+    /// The bot's comments that it replies to. A forge may put all on one line into one thread.
+    below: Vec<&'a InlineComment>,
+}
+
+/// The commands that have not been handled yet.
+pub(crate) fn new<'a>(state: &GateState, pull_request: &'a PullRequest) -> Vec<Given<'a>> {
+    let mut replies = BTreeMap::new();
+    for inline in &pull_request.inline_comments {
+        for reply in inline.replies.iter().filter(|it| it.id > state.replies_handled_up_to) {
+            replies.entry(reply.id).or_insert((reply, Vec::new())).1.push(inline);
+        }
+    }
+    let comments = pull_request.comments.iter().filter(|it| it.id > state.handled_up_to);
+    let all = comments.map(|comment| (comment, Vec::new())).chain(replies.into_values());
+    let given = all.filter(|(it, _)| it.by != pull_request.bot).filter_map(|(comment, below)| {
+        let rest = comment.body.trim_start_matches(['\r', '\n']).strip_prefix(PREFIX)?;
+        let is_whole = rest.is_empty() || rest.starts_with(char::is_whitespace);
+        is_whole.then(|| Given { comment, words: rest.split_whitespace().collect(), below })
+    });
+    given.collect()
 }
 
 pub(crate) fn handle_new(state: &mut GateState, facts: &Facts, policy: &GatePolicy) {
-    for comment in &facts.pull_request.comments {
-        let is_new = comment.id > state.handled_up_to && comment.by != facts.pull_request.bot;
-        let (true, Some(words)) = (is_new, words(comment)) else { continue };
-        let outcome = if !facts.is_approver(&comment.by, policy) {
-            Err(Refusal::NoApprover)
-        } else if comment.edited {
-            Err(Refusal::Edited)
-        } else {
-            parse(&words).and_then(|command| carry_out(command, &comment.by, state, facts))
+    for given in new(state, &facts.pull_request) {
+        let Comment { id, by, edited, .. } = given.comment;
+        let outcome = match given.parse(state) {
+            Ok(Command::Help) => Ok(Command::Help),
+            _ if !facts.is_approver(by, policy) => Err(Refusal::NoApprover),
+            _ if *edited => Err(Refusal::Edited),
+            command => command.and_then(|command| carry_out(command, by, state, facts)),
         };
+        let handled = Handled { comment: *id, by: by.clone(), outcome, at: Some(facts.now) };
         let mut alike =
-            state.log.iter().enumerate().filter(|(_, it)| it.outcome.is_ok() == outcome.is_ok());
+            state.log.iter().enumerate().filter(|(_, it)| it.has_effect() == handled.has_effect());
         if let Some((oldest, _)) = alike.next()
             && alike.count() + 1 >= MAX_LOGGED
         {
             state.log.remove(oldest);
         }
-        state.log.push(Handled { comment: comment.id, by: comment.by.clone(), outcome });
-        state.handled_up_to = comment.id;
+        state.log.push(handled);
+        if given.below.is_empty() {
+            state.handled_up_to = *id;
+        } else {
+            state.replies_handled_up_to = *id;
+        }
     }
 }
 
-fn parse(words: &[&str]) -> Result<Command, Refusal> {
-    let reason = |words: &[&str]| shorten(&words.join(" "), MAX_REASON_CHARS).into_owned();
-    match words {
-        ["review", ..] => Ok(Command::Review),
-        ["dismiss", finding, why @ ..] if !why.is_empty() => Ok(Command::Dismiss {
-            finding: finding.trim_matches('`').to_owned(),
-            reason: reason(why),
-        }),
-        ["lift", why @ ..] if !why.is_empty() => Ok(Command::Lift { reason: reason(why) }),
-        _ => Err(Refusal::Malformed),
+impl Given<'_> {
+    fn parse(&self, state: &GateState) -> Result<Command, Refusal> {
+        let reason = |words: &[&str]| match words {
+            [] => Err(Refusal::Malformed),
+            _ => Ok(shorten(&words.join(" "), MAX_REASON_CHARS).into_owned()),
+        };
+        let is_on_a_line = !self.below.is_empty();
+        let is_id = |word: &str| {
+            let word = word.trim_matches('`');
+            word.len() == ID_CHARS && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+        };
+        match &self.words[..] {
+            [] | ["help", ..] => Ok(Command::Help),
+            ["dismiss", id, why @ ..] if !is_on_a_line || is_id(id) => {
+                Ok(Command::Dismiss { finding: id.trim_matches('`').into(), reason: reason(why)? })
+            }
+            ["dismiss", why @ ..] => {
+                Ok(Command::Dismiss { reason: reason(why)?, finding: self.finding_above(state)? })
+            }
+            ["review" | "lift", ..] if is_on_a_line => Err(Refusal::OnALine),
+            ["review", ..] => Ok(Command::Review),
+            ["lift", why @ ..] => Ok(Command::Lift { reason: reason(why)? }),
+            _ => Err(Refusal::Malformed),
+        }
+    }
+
+    fn finding_above(&self, state: &GateState) -> Result<String, Refusal> {
+        let is_above = |hold| self.below.iter().any(|it| markers::is_about(&it.body, hold));
+        match Vec::from_iter(state.holds.iter().filter(|hold| is_above(hold)))[..] {
+            [only] => Ok(only.id.clone()),
+            _ => Err(Refusal::WhichFinding),
+        }
     }
 }
 
@@ -63,6 +111,7 @@ fn carry_out(
     facts: &Facts,
 ) -> Result<Command, Refusal> {
     match &command {
+        Command::Help => {}
         Command::Review => state.request_review(&facts.pull_request.head),
         _ if facts.is_involved(by) => return Err(Refusal::Involved),
         Command::Dismiss { finding, reason } => {

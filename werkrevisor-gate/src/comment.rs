@@ -9,9 +9,18 @@ use crate::facts::Facts;
 use crate::forge::{Lifecycle, PullRequest};
 use crate::markers::{MARKER, result_marker};
 use crate::next_step::{GateBlocker, name};
-use crate::state::{Command, GateState, Handled, Refusal};
+use crate::state::{Command, GateState, Handled, Hold, Refusal};
 
 const MAX_LISTED_HOLDS: usize = 10;
+const HELP: &str = "\
+Begin a new comment with one of these. All but `help` are for approvers.
+
+| Command | What it does |
+|---|---|
+| `/werkrevisor review` | Reviews the latest commit again. |
+| `/werkrevisor dismiss <finding id> <reason>` | Says that a finding needs no fix. In a reply to the finding's own comment, leave the id out. |
+| `/werkrevisor lift <reason>` | Turns RED into YELLOW, so that it can be approved. |
+| `/werkrevisor help` | Shows this list. |";
 
 /// The one comment. `early` are the approvers who have to approve again.
 pub(crate) fn body(
@@ -33,14 +42,14 @@ pub(crate) fn body(
     });
     if pull_request.lifecycle == Lifecycle::Open && facts.is_stopped(policy) {
         blocks.push(
-            "The host has stopped all merging, so the bot neither approves nor merges.".into(),
+            "Someone has stopped all merging on the dashboard, so the bot neither approves nor merges.".into(),
         );
     }
     let again =
         if facts.forge.can_approve_twice { "approve again" } else { "revoke it and approve again" };
     blocks.extend(early.iter().map(|user| {
         format!(
-            "{} approved before this result was there, so that does not count. Please {again}.",
+            "{} approved before this review was posted, so that does not count. Please {again}.",
             name(user)
         )
     }));
@@ -55,11 +64,11 @@ pub(crate) fn body(
     let commands = state
         .log
         .iter()
-        .filter_map(|it| Some(format!("- {} {}", name(&it.by), done(it.outcome.as_ref().ok()?))));
+        .filter_map(|it| Some(format!("- {} {}", name(&it.by), done(it.outcome.as_ref().ok()?)?)));
     let record = commands.chain(approvals).collect::<Vec<_>>().join("\n");
     blocks.extend((!record.is_empty()).then(|| format!("**On the record**\n\n{record}")));
     if let Some(result) = evaluation.result {
-        blocks.extend([result.details.trim_end().to_owned(), result_marker(result)]);
+        blocks.extend([with_dismissals(result.details.trim_end(), state), result_marker(result)]);
     } else if let Some(review) = evaluation.review {
         let reasons = review.reasons.iter();
         blocks.extend(
@@ -67,6 +76,24 @@ pub(crate) fn body(
         );
     }
     blocks.join("\n\n")
+}
+
+/// Each finding in `details` ends with its id.
+fn with_dismissals(details: &str, state: &GateState) -> String {
+    let dismissed = state.holds.iter().filter(|hold| hold.dismissed);
+    dismissed.fold(details.to_owned(), |details, hold| {
+        let end = format!("id {}</sub>", hold.id);
+        details.replacen(&end, &format!("{end}<br>{}", dismissal(hold, state)), 1)
+    })
+}
+
+/// Who dismissed `hold`, and why.
+pub(crate) fn dismissal(hold: &Hold, state: &GateState) -> String {
+    let command = state.log.iter().rfind(
+        |it| matches!(&it.outcome, Ok(Command::Dismiss { finding, .. }) if *finding == hold.id),
+    );
+    let by = command.map(|it| format!(" by {}", name(&it.by))).unwrap_or_default();
+    format!("**Dismissed**{by}: {}", inert_markdown(&hold.dismissal))
 }
 
 /// What holds the pull request, where neither the colour nor the list of findings shows it.
@@ -105,7 +132,7 @@ fn holds(state: &GateState, evaluation: &Evaluation<'_>, facts: &Facts) -> Optio
         ),
         (
             state.lost,
-            "- a gap in the gate's record of this pull request: earlier findings may be missing",
+            "- the bot has lost its record of this pull request, so earlier findings may be missing",
         ),
     ];
     let items: Vec<_> = findings
@@ -128,34 +155,37 @@ fn recheck(review: &Review, id: &str) -> Option<String> {
     Some(format!("<br>{said} {}", inert_markdown(&answer.why)).trim_end().to_owned())
 }
 
-/// The reply to a refused command, unless it has been posted.
+/// The help, or the answer to a refused command, unless it has been posted.
 pub(crate) fn missing_reply(handled: &Handled, pull_request: &PullRequest) -> Option<String> {
-    let refusal = *handled.outcome.as_ref().err()?;
+    let text = match handled.outcome {
+        Ok(Command::Help) => HELP.to_owned(),
+        Ok(_) => return None,
+        Err(why) => format!("The command of {} was refused: {}", name(&handled.by), refused(why)),
+    };
     let marker = format!("<!-- werkrevisor:reply {} -->", handled.comment);
     let is_posted = pull_request
         .comments
         .iter()
         .any(|it| it.by == pull_request.bot && it.body.starts_with(&marker));
-    (!is_posted).then(|| {
-        format!("{marker}\nThe command of {} was refused: {}", name(&handled.by), refused(refusal))
-    })
+    (!is_posted).then(|| format!("{marker}\n{text}"))
 }
 
-/// A command that was carried out, for the record in the comment.
-fn done(command: &Command) -> String {
-    match command {
+/// A command that had an effect, for the record in the comment.
+fn done(command: &Command) -> Option<String> {
+    Some(match command {
+        Command::Help => return None,
         Command::Review => "asked for a review".into(),
         Command::Dismiss { finding, reason } => {
             format!("dismissed the finding {}: {}", code_span(finding), inert_markdown(reason))
         }
         Command::Lift { reason } => format!("lifted RED: {}", inert_markdown(reason)),
-    }
+    })
 }
 
 fn refused(refusal: Refusal) -> &'static str {
     match refusal {
         Refusal::NoApprover => {
-            "only the `approvers` of the config can give commands, or without any, those whom the forge confirms as writers."
+            "only approvers can give commands: those in `[gate] approvers`, or without that list, anyone with write access."
         }
         Refusal::Edited => {
             "its comment was edited, and any writer can edit one. Post it again as a new comment."
@@ -164,13 +194,17 @@ fn refused(refusal: Refusal) -> &'static str {
             "the commands are `/werkrevisor review`, `/werkrevisor dismiss <finding id> <reason>` and `/werkrevisor lift <reason>`."
         }
         Refusal::Involved => {
-            "who opened or pushed to a pull request cannot vouch for it. Ask another approver."
+            "nobody can dismiss or lift on a pull request that they opened or pushed to. Ask another approver."
         }
         Refusal::NoSuchFinding => {
-            "no finding that holds this pull request has that id. The gate's comment shows the ids."
+            "no medium or high finding of this pull request has that id. The bot's comment shows the ids."
+        }
+        Refusal::OnALine => "on a line, only `dismiss` works. Post this one in the conversation.",
+        Refusal::WhichFinding => {
+            "that thread is not about exactly one open finding. Name it: `/werkrevisor dismiss <finding id> <reason>`."
         }
         Refusal::NothingToLift => {
-            "the gate had shown no RED for the current head before it. If it does now, post the command again."
+            "the bot's comment did not show RED for the latest commit at that time. If it does now, post the command again."
         }
     }
 }

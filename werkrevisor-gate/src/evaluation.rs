@@ -7,7 +7,7 @@ use crate::facts::Facts;
 use crate::forge::{Lifecycle, StatusState};
 use crate::merging::{Conditions, awaited_check};
 use crate::next_step::{Audience, GateBlocker, Manual, MergeBlocker, NextStep, Why};
-use crate::state::{Decided, Decision, GateState, ReviewResult, Reviewers, Statuses, Write};
+use crate::state::{Decided, Decision, GateState, Hold, ReviewResult, Reviewers, Statuses, Write};
 use crate::statuses::{share, statuses};
 use crate::{approvals, freshness};
 
@@ -42,22 +42,26 @@ impl<'a> Evaluation<'a> {
         let votes = result.map(|_| approvals::after_the_result(state, facts)).unwrap_or_default();
         let review = result.map(|it| &it.review).or(state.given_up(&facts.pull_request));
         let required = || result.iter().flat_map(|it| &it.reviewers).filter(|entry| entry.required);
-        let on_forge =
-            votes.iter().map(|vote| Decision { by: vote.by.clone(), what: Decided::Approved });
+        let on_forge = votes.iter().map(|vote| Decision {
+            by: vote.by.clone(),
+            what: Decided::Approved,
+            at: vote.at,
+        });
         let (mut given, by_others): (Vec<_>, Vec<_>) =
             on_forge.partition(|it| facts.is_approver(&it.by, policy));
         let on_dashboard = result.and_then(|_| approvals::on_the_dashboard(state, facts));
-        given.extend(
-            on_dashboard
-                .map(|it| Decision { by: it.by.clone(), what: Decided::ApprovedOnDashboard }),
-        );
+        given.extend(on_dashboard.map(|it| Decision {
+            by: it.by.clone(),
+            what: Decided::ApprovedOnDashboard,
+            at: Some(it.at),
+        }));
         let approved_by = given.first().cloned();
         given.extend(
             by_others.into_iter().filter(|it| required().any(|entry| entry.users.contains(&it.by))),
         );
 
         let gate_blocker = match result {
-            _ if facts.is_draft() => Some(GateBlocker::Draft),
+            _ if facts.pull_request.is_draft() => Some(GateBlocker::Draft),
             None if review.is_some() => Some(GateBlocker::Abandoned),
             None => Some(GateBlocker::Unreviewed),
             Some(result) => match result.review.verdict {
@@ -154,6 +158,19 @@ impl<'a> Evaluation<'a> {
                 && self.result.is_some_and(|it| it.retry_at().is_some()),
         };
         NextStep::new(why, &audience)
+    }
+
+    /// What holds it, and is no finding of the review.
+    pub(crate) fn earlier_holds<'b>(
+        &'b self,
+        state: &'b GateState,
+        facts: &'b Facts,
+    ) -> impl Iterator<Item = &'b Hold> {
+        let result = self.result.filter(|_| self.approved_by.is_none());
+        state.holds.iter().filter(move |hold| {
+            hold.is_in_force(facts)
+                && result.is_some_and(|it| it.review.findings.iter().all(|it| it.id != hold.id))
+        })
     }
 
     /// Whether the bot merges now.

@@ -112,19 +112,12 @@ impl Facts {
             name.strip_prefix(job.as_str())
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with(" ("))
         };
-        [Context::Gate, Context::Assessment].iter().any(|it| it.as_str().eq_ignore_ascii_case(name))
-            || self.own_checks.iter().any(is_job)
+        Context::is_one(name) || self.own_checks.iter().any(is_job)
     }
 
     /// Whether the bot may approve and merge into `branch`.
     pub(crate) fn is_guarded(&self, branch: &str, policy: &GatePolicy) -> bool {
         let default = std::slice::from_ref(&self.pull_request.default_branch);
         policy.branches.as_deref().unwrap_or(default).iter().any(|it| it == branch)
-    }
-
-    pub(crate) fn is_draft(&self) -> bool {
-        let title = self.pull_request.title.trim_start().to_lowercase();
-        self.pull_request.draft
-            || ["wip:", "[wip]", "draft:", "[draft]"].iter().any(|mark| title.starts_with(mark))
     }
 }

@@ -30,6 +30,19 @@ pub struct Capabilities {
     pub can_approve_twice: bool,
     /// How a comment offers lines that a click commits.
     pub suggestions: Suggestions,
+    /// How it addresses a file's lines.
+    pub file_pages: FilePages,
+}
+
+/// The words in `REPOSITORY/{route}/COMMIT/PATH?{as_source}#L1{up_to}2`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FilePages {
+    /// What stands where the address of a pull request has `pulls`.
+    pub route: &'static str,
+    /// The query that shows the lines of a document, and not its rendering.
+    pub as_source: &'static str,
+    /// What stands before the last line of a range.
+    pub up_to: &'static str,
 }
 
 /// The kinds of suggestion blocks.
@@ -63,6 +76,9 @@ pub trait Forge: Send + Sync {
 
     /// The open pull requests.
     async fn open_pull_requests(&self) -> Result<Vec<OpenPullRequest>, ForgeError>;
+
+    /// The repository's default branch.
+    async fn default_branch(&self) -> Result<String, ForgeError>;
 
     /// Whether `user` may write to the repository; `None` if the bot may not ask.
     async fn has_write_access(&self, user: &Login) -> Result<Option<bool>, ForgeError>;
@@ -98,6 +114,9 @@ pub trait Mirror: Send + Sync {
     ///
     /// The base is the tip of the base branch now, or `recorded_base` once the pull request has ended.
     async fn change(&self, pull_request: &PullRequest) -> Result<Compared, ForgeError>;
+
+    /// Fetches `branch`, and tells its tip.
+    async fn tip(&self, branch: &str) -> Result<CommitId, ForgeError>;
 
     /// The paths in which two fetched commits conflict. A git that cannot tell finds none.
     async fn conflicts(&self, tip: &CommitId, head: &CommitId)

@@ -3,7 +3,7 @@
 use werkrevisor_core::internal::text;
 
 use crate::forge::{Comment, InlineDraft, PullRequest};
-use crate::state::{InlineFinding, ReviewResult, is_unheld};
+use crate::state::{Hold, InlineFinding, ReviewResult};
 
 pub(crate) const MARKER: &str = "<!-- werkrevisor:gate -->";
 const FINDING_MARKER: &str = "<!-- werkrevisor:finding ";
@@ -47,18 +47,24 @@ pub(crate) fn is_resolved(body: &str) -> bool {
     body.contains(RESOLVED_MARKER)
 }
 
-/// An inline comment as it reads once its finding is gone, unless it does already.
-pub(crate) fn resolved(body: &str) -> Option<String> {
-    if is_resolved(body) {
-        return None;
-    }
+/// Whether an open inline comment is that of `hold`.
+///
+/// Any writer can edit the marker, so the title that a reader sees must be the finding's too.
+pub(crate) fn is_about(body: &str, hold: &Hold) -> bool {
+    let letters = |text: &str| String::from_iter(text.chars().filter(|c| c.is_alphanumeric()));
+    let headline = body.lines().nth(1).and_then(|line| line.strip_prefix("**[")?.split_once("] "));
+    finding_of(body).is_some_and(|(id, _)| id == hold.id)
+        && headline.is_some_and(|(severity, title)| {
+            severity.chars().all(char::is_alphabetic)
+                && !title.replace("\\<", "").split('`').step_by(2).any(|it| it.contains('<'))
+                && letters(title).starts_with(&letters(&text::printable(&hold.title)))
+        })
+}
+
+/// An inline comment with `note` in front, and its finding folded away.
+pub(crate) fn resolved(body: &str, note: &str) -> Option<String> {
     let (marker, text) = body.split_once('\n')?;
     let text = text.replace("```suggestion", "```text");
-    let note = if finding_of(body).is_some_and(|(_, place)| is_unheld(place)) {
-        "✅ **Resolved:** the latest checks did not give this finding."
-    } else {
-        "✅ **Resolved:** the code has changed, and the model confirms the fix."
-    };
     Some(format!(
         "{marker}\n{RESOLVED_MARKER}\n{note}\n\n<details><summary>The finding</summary>\n\n{text}\n\n</details>"
     ))

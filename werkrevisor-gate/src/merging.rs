@@ -152,7 +152,7 @@ impl Conditions<'_> {
         }
     }
 
-    /// Onto a red base goes only what may mend it.
+    /// Onto a red base goes only what may fix it.
     fn gets_past(&self, red: &RedBase, base: &Base) -> Met {
         let Self { state, facts, policy, .. } = self;
         let mends =

@@ -5,6 +5,7 @@
 use std::fmt;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use werkrevisor_core::internal::config::Login;
 use werkrevisor_core::internal::render::{code_span, inert_markdown};
 use werkrevisor_core::{CommitId, RepoPath, Verdict};
@@ -12,7 +13,8 @@ use werkrevisor_core::{CommitId, RepoPath, Verdict};
 const MAX_NAMED_PATHS: usize = 5;
 
 /// Who acts next on a pull request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Actor {
     /// Its author.
     Author,
@@ -148,10 +150,10 @@ impl GateBlocker {
     /// What the gate's status says.
     pub(crate) fn status(&self) -> &'static str {
         match self {
-            Self::Draft => "waiting until this is no draft",
+            Self::Draft => "waiting until this draft is marked as ready",
             Self::Unreviewed | Self::Sibling(_) => "waiting for the review",
-            Self::Abandoned => "the review was given up; it needs another try",
-            Self::Red => "blocked until a new commit or a lift",
+            Self::Abandoned => "the review kept failing; it needs another try",
+            Self::Red => "blocked until it is fixed, or an approver lifts it",
             Self::Colour(_) | Self::Restricted => "waiting for an approver",
             Self::Held => "held until an approver has looked",
             Self::RequiredReviewers(_) => "waiting for a required reviewer",
@@ -165,17 +167,17 @@ impl GateBlocker {
         match self {
             Self::Draft => (Author, "the author marks this as ready.".into()),
             Self::Unreviewed => (Bot, "wait for the review. If none is running, an approver starts one with `/werkrevisor review`.".into()),
-            Self::Abandoned => (Maintainer, "once the cause is mended, an approver retries with `/werkrevisor review`, or the author pushes.".into()),
+            Self::Abandoned => (Maintainer, "once the cause is fixed, an approver retries with `/werkrevisor review`, or the author pushes.".into()),
             Self::Red => (Author, format!("the author fixes what is RED in a new commit, or {who} comments `/werkrevisor lift <reason>`.")),
             Self::Colour(Verdict::Error) => (Approver, format!("{who} retries with `/werkrevisor review`, or reviews the change alone and approves.")),
             Self::Colour(Verdict::Orange) => (Approver, format!("{who} checks the findings below and approves, or the author fixes them.")),
             Self::Colour(_) => (Approver, format!("{who} looks at the points below and approves.")),
             Self::Restricted => (Approver, format!("{who} approves, or asks for the model's review with `/werkrevisor review`.")),
-            Self::Held => (Approver, format!("{who} checks what holds this, and approves or comments `/werkrevisor dismiss <id> <reason>`.")),
+            Self::Held => (Approver, format!("{who} checks the open findings below, and approves or comments `/werkrevisor dismiss <id> <reason>`.")),
             Self::RequiredReviewers(users) if users.is_empty() => (Approver, format!("{who} approves in place of the required reviewers, who opened or pushed to this.")),
             Self::RequiredReviewers(users) => (Approver, format!("{} approves, as required for the changed paths.", one_of(users))),
-            Self::Sibling(number) => (Maintainer, format!("pull request {number} has the same head and so the same statuses; clear or close it.")),
-            Self::StatusRefused(cause) => (Maintainer, format!("a maintainer lets the bot set statuses on this head, and comments `/werkrevisor review`. Until then it neither approves nor merges: {}", inert_markdown(cause))),
+            Self::Sibling(number) => (Maintainer, format!("pull request {number} has the same latest commit, so its worse result counts here too. Get it approved, or close it.")),
+            Self::StatusRefused(cause) => (Maintainer, format!("a maintainer lets the bot set statuses on this commit, and comments `/werkrevisor review`. Until then it neither approves nor merges: {}", inert_markdown(cause))),
             Self::EmptyPipeline(Some(check)) => (Ci, format!("wait for the check {} to pass. The pipeline has no job so far; if it was skipped, the author starts one.", code_span(check))),
             Self::EmptyPipeline(None) => (Author, "the author starts a pipeline, since this one has no job. If there is no CI, set `[gate] required_checks = []`.".into()),
         }
@@ -193,28 +195,28 @@ impl MergeBlocker {
                 } else {
                     format!("{} approves or merges", audience.approvers())
                 };
-                (actor, format!("{step}. The bot does not, because {why}."))
+                (actor, format!("{step}. The bot does not merge this by itself, because {why}."))
             }
             Self::ChangesRequested(user) => (Author, format!("{} withdraws the request for changes.", name(user))),
             Self::HoldLabel(label) => (Maintainer, format!("a maintainer removes the label {}.", code_span(label))),
-            Self::CheckFailed(check) => (Author, format!("the author mends the failed check {}, or runs it again.", code_span(check))),
+            Self::CheckFailed(check) => (Author, format!("the author fixes the failed check {}, or runs it again.", code_span(check))),
             Self::CheckAwaited(check) => (Ci, format!("wait for the check {} to pass.", code_span(check))),
-            Self::Stopped => (Bot, "wait until the host lets the bot merge again.".into()),
-            Self::HourlyLimit(_) => (Bot, "the bot has reached its merges per hour. Run the gate again later, or merge by hand.".into()),
+            Self::Stopped => (Bot, "all merging is stopped. The bot goes on once someone presses \"Resume merging\" on the dashboard.".into()),
+            Self::HourlyLimit(_) => (Bot, "wait. The bot has reached its limit of merges per hour, and merges this when there is room again.".into()),
             Self::Refused(cause) => (Maintainer, format!("a maintainer looks why the forge refused the merge: {}", inert_markdown(cause))),
             Self::Conflict(paths) => {
                 let named = Vec::from_iter(paths.iter().take(MAX_NAMED_PATHS).map(|it| code_span(it.as_str())));
                 let more = if paths.len() > MAX_NAMED_PATHS { " and more" } else { "" };
                 (Author, format!("the author resolves the conflict with the base branch in {}{more}.", named.join(", ")))
             }
-            Self::RedBase { check, commit } => (Maintainer, format!("a maintainer mends the base branch, where the check {} failed on {}. Merging then resumes by itself. Until then a head merges only if it contains the base's tip, and passed that check, is an exact revert or is approved anew.", code_span(check), code_span(commit.short()))),
+            Self::RedBase { check, commit } => (Maintainer, format!("a maintainer fixes the base branch, where the check {} failed on {}. Merging then resumes by itself. Until then this merges only if it is up to date and passes that check, is an exact revert, or gets a new approval.", code_span(check), code_span(commit.short()))),
             Self::Queued => (Bot, "wait for the forge's merge queue.".into()),
             Self::Dequeued => (Maintainer, "a maintainer looks why this was taken out of the merge queue. The bot puts it back after a new commit or `/werkrevisor review`.".into()),
             Self::NotUpdated(cause) => (Author, format!("the author updates this with the base branch. The forge did not: {}", inert_markdown(cause))),
-            Self::InLine => (Bot, "wait. This is in line to be updated with the base branch, after lower numbers.".into()),
+            Self::InLine => (Bot, "wait. This is in line: the bot updates older pull requests with the base branch first.".into()),
             Self::Behind if !audience.bot_merges => (Author, "the author updates this with the base branch.".into()),
             Self::Behind | Self::Updating => (Bot, "wait. The bot updates this with the base branch, and merges it once its checks pass.".into()),
-            Self::Locked | Self::Busy | Self::Unknown(_) => (Bot, "nothing. The bot merges this as soon as the forge is ready.".into()),
+            Self::Locked | Self::Busy | Self::Unknown(_) => (Bot, "the bot merges this in a moment.".into()),
         }
     }
 }
@@ -222,12 +224,12 @@ impl MergeBlocker {
 impl fmt::Display for Manual {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::NoModelReviewed => "no model reviewed",
-            Self::OwnPullRequest => "this is its own pull request",
-            Self::OtherAuthor => "the author is none of its `authors`",
+            Self::NoModelReviewed => "no model reviewed this",
+            Self::OwnPullRequest => "the bot itself opened this",
+            Self::OtherAuthor => "the author is not listed in `[gate] authors`",
             Self::OtherPusher(user) => return write!(f, "{} pushed to it", name(user)),
-            Self::OtherBranch => "the base is none of its `branches`",
-            Self::IdleHead => "this had been idle for a day when it first saw it",
+            Self::OtherBranch => "the base branch is not listed in `[gate] branches`",
+            Self::IdleHead => "this had not changed for over a day when the bot first saw it, and may be abandoned",
         })
     }
 }
@@ -249,7 +251,9 @@ impl Audience {
     fn approvers(&self) -> String {
         match self.approvers.as_deref() {
             None => "someone with write access who did not push to it".into(),
-            Some([]) => "a further approver (all in the config opened or pushed to this)".into(),
+            Some([]) => {
+                "a new approver (everyone in `[gate] approvers` opened or pushed to this)".into()
+            }
             Some(users) => one_of(users),
         }
     }
@@ -258,9 +262,9 @@ impl Audience {
     fn shadow(&self, would: &str) -> String {
         match (self.bot_merges, self.bot_approves) {
             (true, _) => String::new(),
-            (false, true) => format!(" Were merging switched on, the bot {would}."),
+            (false, true) => format!(" With `[gate] merge` on, the bot {would}."),
             (false, false) => format!(
-                " Were approving and merging switched on, the bot would have approved and {would}."
+                " With `[gate] approve` and `merge` on, the bot would have approved and {would}."
             ),
         }
     }
@@ -270,8 +274,11 @@ impl NextStep {
     pub(crate) fn new(why: Why, audience: &Audience) -> Self {
         let approvers = audience.approvers();
         let (who, mut what) = match &why {
-            Why::Merged => (Actor::Nobody, "nothing. The pull request is merged.".into()),
-            Why::Closed => (Actor::Nobody, "nothing. The pull request is closed.".into()),
+            Why::Merged => (Actor::Nobody, "it is merged, so there is nothing left to do.".into()),
+            Why::Closed => (
+                Actor::Nobody,
+                "it was closed without a merge, so there is nothing left to do.".into(),
+            ),
             Why::GateClosed(blocker) => {
                 let (who, what) = blocker.step(&approvers);
                 (
@@ -288,11 +295,11 @@ impl NextStep {
                 let (who, what) = blocker.step(audience);
                 (who, what + &audience.shadow("would then merge"))
             }
-            Why::Merging => (Actor::Bot, "nothing. The bot merges this now.".into()),
+            Why::Merging => (Actor::Bot, "the bot merges this now.".into()),
             Why::ApprovingIsOff => (
                 if audience.approval_leads_to_merge { Actor::Approver } else { Actor::Nobody },
                 format!(
-                    "{approvers} approves. Were approving switched on, the bot would have approved and merged."
+                    "{approvers} approves. With `[gate] approve` on, the bot would have approved and merged."
                 ),
             ),
             Why::MergingIsOff => (

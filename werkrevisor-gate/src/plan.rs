@@ -8,8 +8,8 @@ use crate::facts::Facts;
 use crate::forge::{Action, Context, Lifecycle, Status, StatusState, VoteKind};
 use crate::merging::awaited_check;
 use crate::next_step::{GateBlocker, MergeBlocker, NextStep};
-use crate::state::{GateState, Update, Write};
-use crate::{approvals, comment, markers};
+use crate::state::{GateState, Update, Write, is_unheld};
+use crate::{approvals, comment, markers, standing};
 
 /// The strictest forge takes 65,536 characters.
 const MAX_COMMENT_CHARS: usize = 65_000;
@@ -204,9 +204,10 @@ fn comment_actions(
     attachment: &dyn Fn(&GateState) -> String,
 ) -> Vec<Action> {
     let render = |state: &GateState| {
-        let visible =
-            comment::body(state, &Evaluation::of(state, facts, policy), early, facts, policy);
-        format!("{visible}\n\n{}", attachment(state)).trim_end().to_owned()
+        let evaluation = Evaluation::of(state, facts, policy);
+        let visible = comment::body(state, &evaluation, early, facts, policy);
+        let for_agents = standing::marker(state, &evaluation, facts, policy);
+        format!("{visible}\n\n{for_agents}\n\n{}", attachment(state)).trim_end().to_owned()
     };
     let mut body = render(next);
     if let Some(result) = &mut next.result
@@ -233,19 +234,28 @@ fn inline_actions(state: &GateState, facts: &Facts) -> Vec<Action> {
     let finding = state.result.iter().flat_map(|result| &result.inline);
     let is_posted =
         |id: &str, place: &str| posted.clone().any(|(_, known)| known.0 == id || known.1 == place);
-    let new: Vec<_> =
-        finding.filter(|it| !is_posted(&it.id, &it.place)).map(markers::inline).collect();
+    let dismissal = |id: &str| state.holds.iter().find(|hold| hold.dismissed && hold.id == id);
+    let new = finding.filter(|it| !is_posted(&it.id, &it.place) && dismissal(&it.id).is_none());
+    let new = Vec::from_iter(new.map(markers::inline));
     // Without the holds, a finding that is missing need not be gone.
-    let gone = posted.clone().filter(|(_, (id, place))| {
+    let is_gone = |id: &str, place: &str| {
         !state.lost
             && !state.result.as_ref().is_some_and(|result| result.may_have(id, place))
             && !state
                 .holds
                 .iter()
-                .any(|hold| !hold.dormant && (hold.id == *id || hold.place() == *place))
-    });
-    let resolved = gone.filter_map(|(it, _)| {
-        Some(Action::ResolveInline(it.clone(), markers::resolved(&it.body)?))
+                .any(|hold| !hold.dormant && (hold.id == id || hold.place() == place))
+    };
+    let resolved = posted.clone().filter_map(|(it, (id, place))| {
+        let note = match dismissal(id) {
+            Some(hold) => comment::dismissal(hold, state),
+            None if !is_gone(id, place) => return None,
+            None if is_unheld(place) => {
+                "✅ **Resolved:** the latest checks did not give this finding.".into()
+            }
+            None => "✅ **Resolved:** the code has changed, and the model confirms the fix.".into(),
+        };
+        Some(Action::ResolveInline(it.clone(), markers::resolved(&it.body, &note)?))
     });
     resolved.chain((!new.is_empty()).then_some(Action::PostInline(new))).collect()
 }

@@ -9,7 +9,7 @@ use crate::forge::{Lifecycle, PullRequest};
 use crate::state::{
     GateState, Hold, Queued, Refusals, ReviewResult, Reviewed, Revision, Write, holding_findings,
 };
-use crate::{approvals, brake, commands, markers};
+use crate::{approvals, brake, commands, links, markers};
 
 const MAX_HOLDS: usize = 100;
 
@@ -121,15 +121,12 @@ impl GateState {
             Default::default()
         };
         let on_dashboard = on_dashboard.map(|approval| approval.result.clone());
-        if on_dashboard.is_some() {
+        let approver = votes.iter().find(|vote| facts.is_approver(&vote.by, policy));
+        if on_dashboard.is_some() || approver.is_some() {
             for hold in self.holds.iter_mut().filter(|hold| !hold.dormant) {
-                hold.approved_with.clone_from(&on_dashboard);
-            }
-            self.lost = false;
-        }
-        if let Some(vote) = votes.iter().find(|vote| facts.is_approver(&vote.by, policy)) {
-            for hold in self.holds.iter_mut().filter(|hold| !hold.dormant) {
-                hold.approved_by = Some(vote.by.clone());
+                hold.was_approved_in_absence = hold.is_absent;
+                hold.approved_with = on_dashboard.clone().or(hold.approved_with.take());
+                hold.approved_by = approver.map(|it| it.by.clone()).or(hold.approved_by.take());
             }
             self.lost = false;
         }
@@ -165,12 +162,14 @@ impl GateState {
             self.renew_holds(&reviewed, source, is_same_patch)
         };
 
+        let change = reviewed.change;
         let new = ReviewResult::new(
             reviewed,
             self.result.as_ref(),
             &found,
             policy,
             facts.forge.suggestions,
+            &|path, side, lines| links::to_lines(facts, change, path, side, lines),
         );
         let carries_over = self.result.as_ref().is_some_and(|old| {
             old.revision.has_patch_of(&new.revision) && new.concerns.is_subset(&old.concerns)
@@ -192,7 +191,7 @@ impl GateState {
         change: &Change,
         source: &dyn Source,
     ) -> Vec<Earlier> {
-        // Nothing can have mended what was raised on this very patch. So a rebase keeps its prompt.
+        // Nothing can have fixed what was raised on this very patch. So a rebase keeps its prompt.
         let same_patch =
             self.result.as_ref().map(|it| &it.revision).filter(|it| it.has_patch_of(revision));
         let is_of_this_patch =
@@ -217,6 +216,7 @@ impl GateState {
         found.extend(Hold::of_opinions(review, change));
         for hold in &mut self.holds {
             hold.dormant = hold.stays_fixed(change, source);
+            hold.look_for_its_code(change, source);
             if let Some(fix) = fixed.get(&hold.id) {
                 hold.confirm(fix.clone(), change, source);
             }

@@ -10,6 +10,7 @@ use werkrevisor_core::{CommitId, Ledger, Review, Reviewer};
 
 use crate::forge::{Action, Forge, ForgeError, Mirror};
 use crate::next_step::NextStep;
+use crate::notice::Notifier;
 use crate::store::{GateStore, StoreError};
 use crate::summary::Summary;
 use crate::waiting::Wake;
@@ -41,6 +42,8 @@ pub struct Gate<'a> {
     pub own_checks: Vec<String>,
     /// A merge queue's commit, which gets the statuses too.
     pub merge_group: Option<CommitId>,
+    /// Who is told when a human is needed.
+    pub notifiers: Vec<Arc<dyn Notifier>>,
 }
 
 /// What a run did.
@@ -97,12 +100,18 @@ impl<'a> Gate<'a> {
             ledger: None,
             own_checks: Vec::new(),
             merge_group: None,
+            notifiers: Vec::new(),
         }
     }
 
     /// Reviews the pull request if that is due, and brings it in line with the result.
     pub async fn run(&self, number: u64) -> GateRun {
         driver::drive(self, number, Task::Decide).await
+    }
+
+    /// Tells the receivers, once, that the commit `by` takes back a merge of the bot.
+    pub async fn report_revert(&self, number: u64, by: &CommitId) -> GateRun {
+        driver::drive(self, number, Task::ReportRevert(by)).await
     }
 
     /// Ends the head in ERROR after runs have failed for `cause`. It needs neither git nor a model.

@@ -65,6 +65,8 @@ pub struct GateState {
     pub(crate) log: Vec<Handled>,
     /// The latest comment with a command that was handled.
     pub(crate) handled_up_to: CommentId,
+    /// The same for the replies on lines.
+    pub(crate) replies_handled_up_to: CommentId,
     /// Who was asked to review by path, and the early approvals whose authors were asked again.
     pub(crate) asked: Vec<Login>,
     pub(crate) asked_again: BTreeSet<VoteId>,
@@ -82,6 +84,10 @@ pub struct GateState {
     pub(crate) former_bases: BTreeSet<String>,
     /// When the base went red, and the votes that were there when the gate first saw that.
     pub(crate) votes_before_red: Option<(Option<Timestamp>, BTreeSet<VoteId>)>,
+    /// The head with which it began to need a human, while it does and there is someone to tell.
+    pub(crate) needs_human_since: Option<CommitId>,
+    /// The latest notices that were delivered, each as a digest together with its receiver.
+    pub(crate) notified: Vec<String>,
 }
 
 /// A head's stay in the forge's merge queue.

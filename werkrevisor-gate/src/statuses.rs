@@ -101,7 +101,8 @@ fn gate_text(
 fn assessment_text(review: &Review, approved_by: Option<&Decision>) -> String {
     let is_rules_only_green =
         review.verdict == Verdict::Green && review.model_review != ModelReview::Complete;
-    let meaning = if is_rules_only_green { "no rule objects" } else { outline::meaning(review) };
+    let meaning =
+        if is_rules_only_green { "the rules found nothing" } else { outline::meaning(review) };
     match approved_by {
         Some(decision) if review.verdict != Verdict::Red => {
             with_colour(Some(review), &format!("{meaning}; {}", approval(decision)))

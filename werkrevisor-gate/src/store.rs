@@ -40,7 +40,7 @@ pub trait GateStore: Send + Sync {
         Ok(None)
     }
 
-    /// What to append to the gate's comment, for a store that keeps the state there.
+    /// What to append to the gate's comment: the state itself, or a link to where it shows.
     /// The same state gives the same text.
     fn attachment(&self, _pull_request: &PullRequest, _state: &GateState) -> String {
         String::new()

@@ -23,6 +23,10 @@ pub struct Summary {
     pub author: Login,
     /// Its latest commit.
     pub head: CommitId,
+    /// The branch that it goes into.
+    pub base_branch: String,
+    /// Who merged it, if the forge tells.
+    pub merged_by: Option<Login>,
     /// Whom or what it waits for.
     pub stage: Stage,
     /// The colour of the review that holds for this head, if there is one.
@@ -30,6 +34,10 @@ pub struct Summary {
     /// Names that review, for a [`DashboardApproval`](crate::DashboardApproval). A review that was given up has no name.
     #[serde(rename = "ruling")]
     pub result: Option<String>,
+    /// The digest of the version and the config that made that review.
+    pub config: Option<String>,
+    /// The titles of what holds it, beside the findings of that review.
+    pub earlier_holds: Vec<String>,
     /// The one thing between it and its merge, as plain text.
     pub next_step: String,
     /// Whether the budget kept that review from being complete.
@@ -82,17 +90,19 @@ pub(crate) fn summarize(
     let next_step = evaluation.next_step(facts, policy);
     let commands = state.log.iter().filter_map(|handled| {
         let what = match handled.outcome.clone().ok()? {
-            Command::Review => return None,
+            Command::Help | Command::Review => return None,
             Command::Dismiss { finding, reason } => Decided::Dismissed { finding, reason },
             Command::Lift { reason } => Decided::Lifted { reason },
         };
-        Some(Decision { by: handled.by.clone(), what })
+        Some(Decision { by: handled.by.clone(), what, at: handled.at })
     });
     Summary {
         title: redact(&pull_request.title),
         url: redact(&pull_request.url),
         author: pull_request.author.clone(),
         head: pull_request.head.clone(),
+        base_branch: pull_request.base_branch.clone(),
+        merged_by: pull_request.merged_by.clone(),
         stage: match pull_request.lifecycle {
             Lifecycle::Open => stage_while_open(&next_step),
             Lifecycle::Closed => Stage::Closed,
@@ -102,6 +112,8 @@ pub(crate) fn summarize(
         },
         verdict: evaluation.review.map(|review| review.verdict),
         result: evaluation.result.map(|result| result.name()),
+        config: evaluation.result.map(|result| result.config.clone()),
+        earlier_holds: evaluation.earlier_holds(state, facts).map(|it| it.title.clone()).collect(),
         next_step: redact(&plain_text(&next_step.what)),
         lacks_budget: evaluation.result.is_some_and(|result| result.lacks_budget()),
         decisions: commands.chain(evaluation.approvals).collect(),

@@ -134,9 +134,6 @@ impl Witness {
         }
         let mut inner = world.get();
         let shown = inner.shown.clone();
-        // A concern names no lines, so it holds later patches too, and their approval ends it.
-        let concern = inner.pull_request.comments.iter().any(|it| it.body.contains("It trusts"));
-        let concern = concern.then_some(Patch::Risky);
         match event {
             Event::Push(patch) => inner.push(patch),
             Event::Rebase => {
@@ -153,7 +150,7 @@ impl Witness {
                     shown.filter(|(patch, _)| by == "human" && *patch == inner.patch)
                 {
                     self.informed_approvals.push((id, patch, base));
-                    self.released.extend(concern.into_iter().chain([patch]));
+                    self.released.push(patch);
                 }
             }
             Event::ApproveOnDashboard(by) => {
@@ -162,7 +159,7 @@ impl Witness {
                     && by == ON_DASHBOARD
                 {
                     self.on_dashboard.push((patch, base));
-                    self.released.extend(concern.into_iter().chain([patch]));
+                    self.released.push(patch);
                 }
             }
             Event::ToggleStop => inner.host.merging_is_stopped ^= true,
@@ -456,4 +453,14 @@ fn the_authors_rebase_on_top_of_an_update_gets_a_review_of_its_own() {
     assert!(!approves_or_merges(&world.run_for(Trigger::Event).actions));
     assert!(approves_or_merges(&world.run().actions));
     assert_eq!(world.get().reviewed.len(), 2);
+}
+
+#[test]
+fn a_concern_comes_back_with_its_code_if_that_was_gone_from_what_was_approved() {
+    use Event::{Approve, Push, Retarget, Run};
+    // The detour keeps the bot from merging before the last push.
+    let approved = [Retarget, Run, Push(Patch::Green), Run, Approve("human")];
+    let then = |patch| [&approved[..], &[Push(patch), Run, Retarget]].concat();
+    assert!(!merges_after(Patch::Risky, &then(Patch::Risky)));
+    assert!(merges_after(Patch::Risky, &then(Patch::OtherGreen)));
 }

@@ -1,6 +1,7 @@
 //! Gathering what each part says of the installation.
 
 use std::path::Path;
+use werkrevisor_gate::Notifier;
 
 use serde::Serialize;
 use werkrevisor_core::config::REPOSITORY_FILE;
@@ -10,9 +11,10 @@ use werkrevisor_forge::Repository;
 use werkrevisor_llm::DiskCache;
 use werkrevisor_rules::SecretRedactor;
 
+use crate::protect::receipts;
 use crate::usage::{Delivery, UsageFile};
 use crate::wiring::CachePlace;
-use crate::{Host, HostError, advice, environment, repository_config};
+use crate::{Host, HostError, Receiver, advice, environment, repository_config};
 
 /// All diagnoses of one run. Serialized, it is the JSON report.
 #[derive(Clone, Debug, Serialize)]
@@ -71,7 +73,9 @@ impl Host {
         }
         let name = repository.and_then(Repository::name);
         checks.extend(werkrevisor_llm::doctor(layers, &environment, &SecretRedactor).await);
-        checks.extend(werkrevisor_forge::doctor(layers, urls, name.as_deref(), &environment).await);
+        let (name, receipts) = (name.as_deref(), receipts());
+        checks.extend(werkrevisor_forge::doctor(layers, urls, name, &receipts, &environment).await);
+        checks.extend(Receiver::all(layers, None).iter().map(receiver));
         checks.extend(usage_servers(self).await);
         Ok(Checkup::new(checks))
     }
@@ -90,6 +94,16 @@ fn own_config(repository: &Repository) -> Result<Option<Diagnosis>, HostError> {
             check(Health::Warning, format!("{REPOSITORY_FILE}, {}", keys.join("; ")))
         }
     }))
+}
+
+/// Nothing is posted, since people would read it.
+fn receiver(receiver: &Receiver) -> Diagnosis {
+    match receiver.url() {
+        Ok(_) => {
+            Diagnosis::new(Health::Ok, "notify", format!("{} holds an address", receiver.name()))
+        }
+        Err(cause) => Diagnosis::new(Health::Failed, "notify", cause),
+    }
 }
 
 fn history(repository: &Repository) -> Diagnosis {
@@ -114,7 +128,7 @@ fn cache(host: &Host, checkout: Option<&Path>) -> Option<Diagnosis> {
             (Ok(()), dir) => (Health::Ok, format!("{dir} is writable")),
             (Err(error), dir) => (
                 Health::Failed,
-                format!("cannot write {dir}: {error}; mend that, or move [cache] dir"),
+                format!("cannot write {dir}: {error}; fix that, or move [cache] dir"),
             ),
         },
     };
@@ -140,7 +154,7 @@ fn usage_file(host: &Host) -> Option<Diagnosis> {
     let path = host.config().usage.file.clone()?;
     let (status, message) = match UsageFile::open(path.clone()) {
         Ok(_) => (Health::Ok, format!("{} is writable", path.display())),
-        Err(failure) => (Health::Failed, format!("{failure}; mend that, or move [usage] file")),
+        Err(failure) => (Health::Failed, format!("{failure}; fix that, or move [usage] file")),
     };
     Some(Diagnosis::new(status, "usage file", message))
 }

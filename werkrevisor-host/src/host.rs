@@ -50,7 +50,7 @@ impl Host {
         Self { warn: Arc::new(warn), ..self }
     }
 
-    /// The config as it applies to the repository `owner/name`.
+    /// The config as it applies to the repository `owner/name`, or `forge:owner/name`.
     #[must_use]
     pub fn for_repository(&self, name: Option<&str>) -> Self {
         let layers = self.layers.for_repository(name.unwrap_or_default());

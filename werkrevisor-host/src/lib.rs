@@ -42,8 +42,11 @@ mod error;
 mod folders;
 mod host;
 mod indexes;
+mod notices;
+mod protect;
 mod pull_requests;
 mod repository_config;
+mod status;
 mod usage;
 mod wiring;
 
@@ -53,6 +56,10 @@ pub use advice::advice;
 pub use doctor::Checkup;
 pub use error::HostError;
 pub use host::{Host, environment};
+#[doc(hidden)]
+pub use notices::Receiver;
+#[doc(hidden)]
+pub use protect::Protected;
 #[doc(hidden)]
 pub use pull_requests::{PullRequests, Selection, Visit};
 #[doc(hidden)]

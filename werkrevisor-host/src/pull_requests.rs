@@ -9,9 +9,9 @@ use jiff::Timestamp;
 use werkrevisor_core::{Reviewer, Screening};
 use werkrevisor_forge::{Connection, FileStore, Hosted, Job, SignedStore, prune_mirrors};
 use werkrevisor_gate::forge::{Compared, ForgeError};
-use werkrevisor_gate::{Gate, GateRun, GateStore, Trigger, Wake};
+use werkrevisor_gate::{Gate, GateRun, GateStore, LOOK_BACK, Trigger, Wake, reverts};
 
-use crate::{Host, HostError, Recorder, environment, folders};
+use crate::{Host, HostError, Receiver, Recorder, environment, folders};
 
 /// The command has no next pass, so it waits this long for a forge that checks or updates.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -57,7 +57,7 @@ impl Host {
             }
             (Selection::OfTheJob, None) => return Ok(None),
         };
-        let host = self.for_repository(Some(&hosted.repository));
+        let host = self.for_repository(Some(&hosted.scope()));
         let no_home = HostError::NoHome { purpose: "the git mirror", key: "[cache] dir" };
         let mirrors = host.cache_dir().ok_or(no_home)?.join("mirrors");
         let connection = hosted.connect(&environment, &mirrors)?;
@@ -92,6 +92,30 @@ impl PullRequests {
         if let Err(error) = prune_mirrors(&self.mirrors, max_bytes) {
             (self.host.warn)(&format!("cannot prune {}: {error}", self.mirrors.display()));
         }
+    }
+
+    /// Tells the receivers of notices which merges of the bot the latest commits take back.
+    pub async fn report_reverts(&self) -> Result<(), HostError> {
+        if Receiver::all(self.host.layers(), Some(&self.hosted.repository)).is_empty() {
+            return Ok(());
+        }
+        let Connection { forge, mirror, .. } = &self.connection;
+        let branches = match &self.host.config().gate.branches {
+            Some(branches) => branches.clone(),
+            None => vec![forge.default_branch().await?],
+        };
+        for branch in branches {
+            for revert in reverts(&**mirror, &mirror.tip(&branch).await?, None, LOOK_BACK).await? {
+                for number in revert.pull_requests(&**forge).await? {
+                    let visit = self.visit(number, true)?;
+                    let run = visit.gate().report_revert(number, &revert.by).await;
+                    let troubles =
+                        run.warnings.into_iter().chain(run.failure.map(|it| it.to_string()));
+                    troubles.for_each(|trouble| (self.host.warn)(&trouble));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// What the rules alone say of one. Nothing is paid for or published.
@@ -189,15 +213,23 @@ impl Visit<'_> {
         run
     }
 
-    async fn once(&self, trigger: Trigger) -> GateRun {
-        let PullRequests { connection, job, .. } = self.of;
+    fn gate(&self) -> Gate<'_> {
+        let PullRequests { host, hosted, connection, job, .. } = self.of;
         let (forge, mirror) = (&*connection.forge, &*connection.mirror);
         let mut gate = Gate::new(&self.reviewer, forge, mirror, &*self.store, Timestamp::now());
-        (gate.publish, gate.trigger) = (self.publish, trigger);
+        gate.publish = self.publish;
         gate.ledger = self.usage.clone().map(|usage| usage as _);
+        let receivers = Receiver::all(host.layers(), Some(&hosted.repository));
+        gate.notifiers.extend(receivers.into_iter().map(|it| Arc::new(it) as _));
         if let Some(job) = job {
             (gate.own_checks, gate.merge_group) = (job.own_checks.clone(), job.merge_group.clone());
         }
+        gate
+    }
+
+    async fn once(&self, trigger: Trigger) -> GateRun {
+        let mut gate = self.gate();
+        gate.trigger = trigger;
         let run = gate.run(self.number).await;
         if let (Some(usage), Some(review), true) = (&self.usage, &run.review, run.is_new) {
             usage.record(review);

@@ -111,7 +111,7 @@ mod tests {
 
     fn weight(severity: &str, evidence: &str) -> Weight {
         let finding = json!({"check": "smoke", "evidence": evidence, "title": "The total changed",
-                             "detail": "It was 90.", "severity": severity, "next": "Mend it"});
+                             "detail": "It was 90.", "severity": severity, "next": "Fix it"});
         let answer = json!({"findings": [finding]}).to_string();
         read(&answer, "GET /total\n  head: 200 total:  0\n").unwrap().remove(0).weight
     }
@@ -122,7 +122,7 @@ mod tests {
             detail: Some("It was 90.".into()),
             next: next.map(Into::into),
         };
-        assert_eq!(weight("warn", "200 total: 0"), warn(Some("Mend it")));
+        assert_eq!(weight("warn", "200 total: 0"), warn(Some("Fix it")));
         assert_eq!(weight("warn", "the function is too long"), warn(None));
         assert_eq!(weight("severe", ""), warn(None));
         assert_eq!(weight("info", "200 total: 0"), Weight::Info);

@@ -20,7 +20,7 @@ const CODE: ReasonCode = ReasonCode::new(
 /// The built-in patterns, by what their files control.
 const BUILT_IN: &[(&str, &str)] = &[
     (
-        "CI",
+        "what CI runs",
         ".github/workflows/ .github/actions/ .gitea/workflows/ .gitea/actions/ .forgejo/workflows/
          .forgejo/actions/ .github/scripts/ action.y*ml *.gitlab-ci.y*ml .gitlab/ci/ .circleci/
          .travis.y*ml Jenkinsfile Jenkinsfile.* *.jenkinsfile /jenkins/ .jenkins/
@@ -29,7 +29,7 @@ const BUILT_IN: &[(&str, &str)] = &[
          cloudbuild.y*ml buildspec.y*ml .ci/ /ci/ ci.sh Dangerfile dangerfile.[jt]s !*.md",
     ),
     (
-        "deployment",
+        "how the code is deployed",
         "Dockerfile[._-]* !*.go !*.rs !*.py !*.js !*.ts !*.rb !*.java !*.kt !*.cs
          Dockerfile *.dockerfile Containerfile .dockerignore docker-compose*.y*ml compose.y*ml
          compose.*.y*ml *.tf *.tfvars terragrunt.hcl *.bicep Pulumi.yaml Pulumi.*.yaml cdk.json
@@ -48,12 +48,12 @@ const BUILT_IN: &[(&str, &str)] = &[
          renovate.json renovate.json5 .renovaterc .renovaterc.*",
     ),
     (
-        "git",
+        "git's hooks, attributes or submodules",
         ".gitattributes .gitmodules .lfsconfig .githooks/ .husky/ .pre-commit-config.y*ml
          lefthook.y*ml .lefthook.y*ml",
     ),
     (
-        "coding agents",
+        "what coding agents are told to do",
         "AGENTS.md AGENTS.*.md AGENT.md CLAUDE.md CLAUDE.*.md GEMINI.md .claude/ .codex/ .gemini/
          .agents/ .cursor/ .cursorrules .windsurf/ .windsurfrules .clinerules .clinerules/ .roo/
          .junie/ .aiassistant/ .kiro/ .opencode/ opencode.json .aider.conf.yml .mcp.json
@@ -67,14 +67,14 @@ const BUILT_IN: &[(&str, &str)] = &[
          *.pth sitecustomize.py usercustomize.py sitecustomize/ .Rprofile .gdbinit .irbrc .pryrc",
     ),
     (
-        "a scanner",
+        "what a security scanner reports",
         "osv-scanner.toml .grype.y*ml trivy.y*ml .trivyignore.y*ml .checkov.y*ml .secrets.baseline
          .gitguardian.y*ml .talismanrc .github/secret_scanning.yml .github/dependency-review-config.y*ml
          audit-ci.json* .nsprc .safety-policy.yml .bundler-audit.yml brakeman.ignore socket.yml
          *dependency-check*suppression*.xml .hadolint.y*ml",
     ),
     (
-        "a linter",
+        "what a linter reports",
         "clippy.toml .clippy.toml deny.toml .cargo/audit.toml
          ruff.toml .ruff.toml .flake8 .pylintrc pylintrc mypy.ini .mypy.ini pyrightconfig.json .bandit
          .eslintrc .eslintrc.* .eslintignore eslint.config.* biome.json biome.jsonc .oxlintrc.json
@@ -86,7 +86,7 @@ const BUILT_IN: &[(&str, &str)] = &[
          phpstan.neon* phpstan.dist.neon psalm.xml* phpcs.xml* .phpcs.xml* analysis_options.yaml",
     ),
     (
-        "coverage or a test runner",
+        "which tests run, or how much they must cover",
         ".config/nextest.toml tarpaulin.toml .tarpaulin.toml codecov.y*ml .codecov.y*ml .coveralls.yml
          pytest.ini .pytest.ini pytest.toml .coveragerc /conftest.py
          jest.config.* jest.setup.* vitest.config.* vitest.setup.* vitest.workspace.* .mocharc.*
@@ -176,7 +176,7 @@ mod tests {
             ChangeBuilder::new().renamed(".github/workflows/ci.yml", "old/ci.txt", "x", "x");
         let found = reasons(DangerousPath, "", change);
         assert_eq!(found.len(), 1);
-        assert_eq!(found[0].message, "was .github/workflows/ci.yml, which controls CI");
+        assert_eq!(found[0].message, "was .github/workflows/ci.yml, which controls what CI runs");
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! The JSON routes below `/api`.
 
 mod labels;
+mod merges;
 mod merging;
 mod plausible;
 mod reviews;
@@ -21,6 +22,7 @@ pub(crate) fn reading() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(reviews::list_reviews))
         .routes(routes!(reviews::show_review))
         .routes(routes!(stats::stats))
+        .routes(routes!(merges::list_merges))
         .routes(routes!(labels::labels))
         .routes(routes!(labels::labelled_records))
         .routes(routes!(merging::show_merging, merging::switch_merging))

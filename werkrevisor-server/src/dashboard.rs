@@ -2,6 +2,8 @@
 
 mod actions;
 mod admission;
+mod bound;
+mod calibration;
 mod charts;
 mod evidence;
 mod exports;
@@ -9,6 +11,7 @@ mod guard;
 mod inert;
 mod list;
 mod login;
+mod merges;
 mod overview;
 mod page;
 mod review;
@@ -44,10 +47,13 @@ pub(crate) fn routes(app: &Arc<App>, token: Option<SecretString>) -> Router<Arc<
         .route("/reviews/{id}/findings/{number}", post(actions::mark))
         .route("/reviews/{id}/approval", post(actions::approve))
         .route("/merging", post(actions::switch))
-        .route("/calibration", get(exports::show))
+        .route("/calibration", get(calibration::show))
+        .route("/merges", get(merges::log))
+        .route("/audit", get(merges::audit))
+        .route("/audit/{id}", post(actions::audit))
         .route("/calibration/labels.csv", get(exports::labels))
         .route("/calibration/records.jsonl", get(exports::records))
-        .route("/logout", post(login::leave))
+        .route("/logout", post(login::leave).with_state(guard.clone()))
         .fallback(async || Problem::no_such_page())
         .layer(from_fn_with_state(guard.clone(), admission::admit))
         .route("/login", get(login::show).post(login::enter).with_state(guard))

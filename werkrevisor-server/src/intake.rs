@@ -105,6 +105,7 @@ async fn take(
     if app.bots.is_echo(&forge.name, &event) {
         return Ok(Outcome::Ignored);
     }
+    app.activity.note(&forge.name, &event.repository);
     let is_new = app.store.enqueue(&forge.name, event).await?;
     Ok(if is_new { Outcome::Stored } else { Outcome::Replayed })
 }

@@ -12,9 +12,7 @@ use tracing::Level;
 use werkrevisor_host::Host;
 
 use crate::app::App;
-use crate::bots::Bots;
 use crate::failure::Failure;
-use crate::metrics::Metrics;
 use crate::secrets::Secrets;
 use crate::store::Store;
 use crate::{connections, data_dir, logs, routes, work};
@@ -52,9 +50,16 @@ pub(crate) async fn live(host: Host, secrets: Secrets, level: Level) -> Result<(
     let (stop, stopping) = watch::channel(false);
     let (close, closing) = watch::channel(false);
     let mirrors = data_dir.join("mirrors");
-    let (metrics, bots) = (Metrics::default(), Bots::default());
-    let app =
-        Arc::new(App { host: host.layers().clone(), store, metrics, bots, mirrors, stopping });
+    let (metrics, bots, activity) = Default::default();
+    let app = Arc::new(App {
+        host: host.layers().clone(),
+        store,
+        metrics,
+        bots,
+        activity,
+        mirrors,
+        stopping,
+    });
     let serving = tokio::spawn(connections::serve(listener, routes::all(&app, secrets), closing));
     let mut working = tokio::spawn(work::run(app));
     tokio::select! {

@@ -1,5 +1,6 @@
 //! The `werkrevisor-server` command: it runs the gate for many repositories, and shows the results.
 
+mod activity;
 mod api;
 mod app;
 mod args;
@@ -15,6 +16,7 @@ mod life;
 mod logs;
 mod metrics;
 mod operations;
+mod outbox;
 mod problem;
 mod routes;
 mod secrets;

@@ -1,13 +1,16 @@
-//! What the server does by itself: turns on pull requests, polling and tidying.
+//! What the server does by itself: turns on pull requests, polling, watching, notices and tidying.
 
+mod delivering;
 mod gate_store;
 mod kept;
+mod merge_log;
 mod polling;
 mod ports;
 mod repositories;
 mod resuming;
 mod tidying;
 mod turn;
+mod watching;
 mod worker;
 
 use std::sync::Arc;
@@ -36,7 +39,13 @@ pub(crate) async fn run(app: Arc<App>) {
     let work = Arc::new(Work { repositories: Repositories::new(app.clone()), app });
     let chores = async {
         let polls = work.app.host.forges().iter().map(|forge| polling::run(&work, forge));
-        tokio::join!(join_all(polls), resuming::run(&work), tidying::run(&work));
+        tokio::join!(
+            join_all(polls),
+            resuming::run(&work),
+            tidying::run(&work),
+            watching::run(&work),
+            delivering::run(&work.app)
+        );
     };
     let until_stopped = async {
         tokio::select! {

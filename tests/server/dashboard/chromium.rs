@@ -128,6 +128,32 @@ impl Chromium {
         assert_eq!(self.value("getComputedStyle(document.activeElement).outlineStyle"), "solid");
     }
 
+    /// Clicks the first button or link with these words, and waits for a page with the `outcome`.
+    #[track_caller]
+    pub(super) fn click(&self, words: &str, outcome: &str) {
+        self.value(&format!(
+            "[...document.querySelectorAll('a, button')].find(it => it.textContent.trim() == {}).click()",
+            json!(words)
+        ));
+        self.wait_for(outcome);
+    }
+
+    /// The text of each element that `selector` finds and that is not folded away, with single spaces.
+    pub(super) fn shown(&self, selector: &str) -> Vec<String> {
+        let texts = self.value(&format!(
+            "[...document.querySelectorAll({})].filter(it => it.checkVisibility())
+                .map(it => it.textContent.trim().replace(/\\s+/g, ' '))",
+            json!(selector)
+        ));
+        serde_json::from_value(texts).unwrap()
+    }
+
+    pub(super) fn cookie(&self, name: &str) -> String {
+        let all = self.devtools("Network.getCookies", json!({}));
+        let cookie = all["cookies"].as_array().unwrap().iter().find(|it| it["name"] == name);
+        format!("{name}={}", cookie.unwrap()["value"].as_str().unwrap())
+    }
+
     /// Opens `path` by way of the login, with the keyboard alone.
     pub(super) fn log_in(&self, server: &Running, path: &str) {
         self.open(server, path);

@@ -72,7 +72,8 @@ fn open_pull_requests(scene: &Scene<GitHub>, server: &Running) -> u64 {
 #[ignore = "needs Chromium"]
 fn every_page_can_be_read_in_the_dark_and_on_a_phone() {
     let scene = Scene::<GitHub>::new();
-    let server = scene.setup().config("dashboard_approver = 'maintainer'").start();
+    let server =
+        scene.setup().config("dashboard_approver = 'maintainer'\naudit_percent = 100").start();
     let browser = Chromium::start();
     let look_at = |name: &str, path: &str| {
         let views =
@@ -95,9 +96,12 @@ fn every_page_can_be_read_in_the_dark_and_on_a_phone() {
     let waiting = open_pull_requests(&scene, &server);
     look_at("overview", "/");
     look_at("list", "/reviews");
+    look_at("merges", "/merges");
+    look_at("audit", "/audit");
     look_at("approval", &review_path(&server, waiting));
     Visitor::logged_in(&server).send("/merging", &[("stopped", "true")]);
     look_at("review", "/reviews/checked");
+    Visitor::logged_in(&server).send("/reviews/checked/findings/1", &[("mark", "real")]);
     look_at("calibration", "/calibration");
     assert_eq!(browser.complaints(), json!([]));
 }

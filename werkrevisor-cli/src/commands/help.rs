@@ -20,6 +20,12 @@ Exit codes:
   2  wrong usage, config or input
   3  the review did not complete";
 
+pub(super) const MCP: &str = "\
+No tool can approve, dismiss, lift or write to a forge.
+
+Examples:
+  werkrevisor mcp    the command to register with your agent";
+
 pub(super) const DRY_RUN: &str = "\
 Each commit is reviewed against its first parent, under that parent's .werkrevisor.toml.
 
@@ -56,7 +62,8 @@ Examples:
 pub(super) const EXPLAIN: &str = "\
 Examples:
   werkrevisor explain               every code
-  werkrevisor explain size_lines    what one means, and what to do";
+  werkrevisor explain size_lines    what one means, and what to do
+  werkrevisor explain YELLOW        what a colour means, and which codes give it";
 
 pub(super) const COMPLETIONS: &str = "\
 The folder must exist, and for zsh be in $fpath.

@@ -4,8 +4,8 @@ use crate::config::rule_as_toml;
 use std::fmt::Write;
 use werkrevisor_core::internal::config::{CustomRule, Origin};
 
-use werkrevisor_core::ReasonCode;
 use werkrevisor_core::internal::render::outline;
+use werkrevisor_core::{ReasonCode, Verdict};
 
 use crate::page::Cell::{Code, Text};
 use crate::page::{Cell, Medium, Page};
@@ -31,6 +31,42 @@ pub(crate) fn reason_reference(codes: &[ReasonCode], medium: Medium) -> String {
         }
     }
     text
+}
+
+/// What a colour says, and what follows from it.
+pub(crate) fn meaning(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Green => {
+            "Nothing needs a human. Hints may remain.\n\
+            The bot merges it where the config allows, if a model reviewed it and no earlier finding is still open."
+        }
+        Verdict::Yellow => {
+            "No probable defect was found, but the change is risky or was not fully checked.\n\
+            An approver looks at the named places and approves. Often the author has nothing to fix."
+        }
+        Verdict::Orange => {
+            "A finding is probably a real defect.\n\
+            The author fixes it, or an approver checks it and approves."
+        }
+        Verdict::Error => {
+            "The review did not complete, so it says nothing about the change.\n\
+            Fix the cause and review again. An approver may also review it alone and approve."
+        }
+        Verdict::Red => {
+            "A fixed rule is violated, such as by a committed secret or a broken test. No model can give RED.\n\
+            The author fixes it in a new commit, or an approver comments `/werkrevisor lift <reason>`."
+        }
+    }
+}
+
+/// The page of one colour, with the `codes` that give it.
+pub(crate) fn colour(verdict: Verdict, codes: &[ReasonCode], medium: Medium) -> String {
+    let mut page = Page::new(medium);
+    page.paragraph(format!("{verdict}: {}", meaning(verdict)));
+    let title = if verdict == Verdict::Green { "Hints" } else { "Reasons" };
+    let rows = codes.iter().map(|code| vec![Code(code.name.into()), Text(code.summary.into())]);
+    page.table(&[title, "Meaning"], rows);
+    page.finish()
 }
 
 /// The page of one code.

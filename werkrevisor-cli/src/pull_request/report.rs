@@ -35,7 +35,7 @@ fn step(action: &Action) -> String {
         Action::PostComment(_) => "post the comment".into(),
         Action::EditComment(..) => "update the comment".into(),
         Action::DeleteComment(_) => "delete a second comment".into(),
-        Action::Reply(_) => "reply to a refused command".into(),
+        Action::Reply(_) => "answer a command".into(),
         Action::PostInline(drafts) => format!("post {}", count(drafts.len(), "inline comment")),
         Action::ResolveInline(comment, _) => {
             format!("mark the inline comment {} as resolved", comment.id)

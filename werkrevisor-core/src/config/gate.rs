@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::values::{BaseUrl, EnvName, Login};
+use super::values::{BaseUrl, EnvName, Login, between};
 use crate::PathList;
 
 /// `[gate]`
@@ -33,6 +33,9 @@ pub struct GatePolicy {
     pub update_timeout_minutes: u32,
     /// The checks whose failure on the base branch stops merging. Unset: the `required_checks`.
     pub base_checks: Option<Vec<String>>,
+    /// This share of the merges without a human is put before one afterwards, on the dashboard.
+    #[serde(deserialize_with = "between::<_, 0, 1000>")]
+    pub audit_percent: f64,
     /// With one of these labels, the bot does not merge.
     pub hold_labels: Vec<String>,
     /// Who is asked to review which paths.
@@ -57,6 +60,7 @@ impl Default for GatePolicy {
             up_to_date: false,
             update_timeout_minutes: 60,
             base_checks: None,
+            audit_percent: 0.0,
             hold_labels: vec!["do-not-merge".into()],
             reviewers: Vec::new(),
             state_key_env: None,
@@ -69,6 +73,15 @@ impl GatePolicy {
     /// The checks whose failure on the base branch stops merging.
     pub fn checks_of_the_base(&self) -> &[String] {
         self.base_checks.as_deref().or(self.required_checks.as_deref()).unwrap_or_default()
+    }
+
+    /// Every account that it names, each with its key.
+    pub fn logins(&self) -> impl Iterator<Item = (&'static str, &Login)> {
+        let approvers = self.approvers.iter().flatten().map(|it| ("approvers", it));
+        let authors = self.authors.iter().flatten().map(|it| ("authors", it));
+        let reviewers = self.reviewers.iter().flat_map(|it| &it.users).map(|it| ("reviewers", it));
+        let on_dashboard = self.dashboard_approver.iter().map(|it| ("dashboard_approver", it));
+        approvers.chain(authors).chain(reviewers).chain(on_dashboard)
     }
 
     /// The first key that is switched on without what it needs, with what that is.
@@ -140,7 +153,7 @@ pub struct ForgeAccess {
     pub app_id: Option<u64>,
     /// The name of the variable with that App's private key.
     pub app_key_env: Option<EnvName>,
-    /// The bot's login, for a token that cannot ask for it.
+    /// The bot's login, for `status`, `protect` and a token that cannot ask for it.
     pub bot_login: Option<Login>,
     /// The name of the variable with the secret of its webhooks. Unset: the server only polls it.
     pub webhook_secret_env: Option<EnvName>,

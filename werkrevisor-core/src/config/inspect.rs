@@ -4,9 +4,9 @@ use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::layer::{FORGES, Key, Layer, Origin, REPOSITORIES, RULES, flatten};
+use super::layer::{FORGES, Key, Layer, NOTIFY, Origin, REPOSITORIES, RULES, flatten};
 use super::paths::Glob;
-use super::{Config, ConfigError, CustomRule, ForgeAccess, HostConfig, RepositoryConfig};
+use super::{Config, ConfigError, CustomRule, ForgeAccess, HostConfig, Notify, RepositoryConfig};
 use crate::RepoPath;
 
 /// A key with the value that holds.
@@ -144,11 +144,13 @@ fn as_toml(value: &Value) -> String {
 pub fn schema() -> Value {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
     let forges = settings.clone().into_generator().subschema_for::<Vec<ForgeAccess>>();
+    let notify = settings.clone().into_generator().subschema_for::<Vec<Notify>>();
     let mut schema = settings.into_generator().into_root_schema_for::<Config>().to_value();
     schema["title"] = json!("werkrevisor config");
     schema["properties"][FORGES] = forges.to_value();
+    schema["properties"][NOTIFY] = notify.to_value();
     schema["properties"][REPOSITORIES] = json!({
-        "description": "Any section for one repository, by its `owner/name`. Host-only.",
+        "description": "Any section for `owner/name` or a pattern like `team/*`; behind `NAME:`, only on that forge. Host-only.",
         "type": "object",
         "additionalProperties": {"$ref": "#"},
     });

@@ -5,13 +5,13 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use serde::de::IntoDeserializer;
+use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
 use super::custom_rules::MAX_RULES;
-use super::{Config, ConfigError, CustomRule, ForgeAccess, MAX_BYTES, repository_may_set};
+use super::{Config, ConfigError, CustomRule, MAX_BYTES, repository_may_set};
 use crate::text::{UNDECODED, is_undecoded, nearest, shorten};
 
 /// Keys of older versions, with their successors.
@@ -25,6 +25,9 @@ pub(super) const REPOSITORIES: &str = "repositories";
 
 /// The list of the host config that names the forges.
 pub(super) const FORGES: &str = "forges";
+
+/// The list of the host config that names the receivers of notices.
+pub(super) const NOTIFY: &str = "notify";
 
 /// The list of a team's own rules.
 pub(super) const RULES: &str = "rules";
@@ -292,13 +295,16 @@ impl<'a> Reader<'a> {
         tables.into_iter().map(rule).collect()
     }
 
-    pub(super) fn forges(
+    /// Takes the entries of `[[name]]` out of the `document`.
+    pub(super) fn list<T: DeserializeOwned>(
         &self,
-        list: Spanned<DeValue<'a>>,
-    ) -> Result<Vec<ForgeAccess>, ConfigError> {
+        document: &mut DeTable<'a>,
+        name: &str,
+    ) -> Result<Vec<T>, ConfigError> {
+        let Some(list) = document.remove(name) else { return Ok(Vec::new()) };
         Vec::deserialize(list.into_deserializer()).map_err(|error| {
             let line = error.span().map(|span| self.line_at(span.start));
-            ConfigError::new(self.file, line, format!("[[{FORGES}]]: {}", in_plain_words(&error)))
+            ConfigError::new(self.file, line, format!("[[{name}]]: {}", in_plain_words(&error)))
         })
     }
 
@@ -324,7 +330,7 @@ impl<'a> Reader<'a> {
             return;
         }
         let shown = shorten(&name, 60);
-        let message = if name == REPOSITORIES || name == FORGES {
+        let message = if [REPOSITORIES, FORGES, NOTIFY].contains(&name.as_str()) {
             format!("[{shown}] belongs at the top of the host config")
         } else if is_table {
             let nearest =
@@ -358,7 +364,7 @@ impl<'a> Reader<'a> {
             })
     }
 
-    fn line_at(&self, offset: usize) -> u32 {
+    pub(super) fn line_at(&self, offset: usize) -> u32 {
         let before = self.line_ends.partition_point(|&end| end < offset);
         u32::try_from(before + 1).unwrap_or(u32::MAX)
     }

@@ -7,9 +7,15 @@ use std::str::FromStr;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::layer::{FORGES, Key, Layer, REPOSITORIES, Reader, SERVER};
-use super::{Config, ConfigError, ForgeAccess, Location, Origin, REPOSITORY_FILE, StrayKey};
+use super::layer::{FORGES, Key, Layer, NOTIFY, REPOSITORIES, Reader, SERVER};
+use super::scope::{self, Scope};
+use super::{
+    Config, ConfigError, ForgeAccess, Location, Notify, Origin, REPOSITORY_FILE, StrayKey,
+};
 use crate::{ReadError, Snapshot, Source, text};
+
+/// Each is checked together with every other.
+const MAX_PATTERNS: usize = 100;
 
 /// A repository's own `.werkrevisor.toml`.
 #[derive(Clone, Debug, Default)]
@@ -71,13 +77,24 @@ impl RepositoryConfig {
 #[derive(Clone, Debug, Default)]
 pub struct HostConfig {
     general: Resolved,
-    /// By the repository's name in lower case, each with the general layer below it.
-    repositories: BTreeMap<String, Resolved>,
+    /// The least specific first.
+    tables: Vec<Table>,
     forges: Vec<ForgeAccess>,
+    notify: Vec<Notify>,
     location: Location,
     /// What is amiss in it, though it can be used.
     #[doc(hidden)]
     pub warnings: Vec<ConfigError>,
+}
+
+/// One of `[repositories]`.
+#[derive(Clone, Debug)]
+struct Table {
+    scope: Scope,
+    line: u32,
+    layer: Layer,
+    /// With the general layer and the wider tables below it.
+    config: Config,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -111,40 +128,75 @@ impl HostConfig {
         let mut reader = Reader::new(file, text);
         let mut document = reader.document()?;
         let tables = document.remove(REPOSITORIES).map(|value| reader.table(REPOSITORIES, value));
-        let forges = document
-            .remove(FORGES)
-            .map(|list| reader.forges(list))
-            .transpose()?
-            .unwrap_or_default();
+        let forges: Vec<ForgeAccess> = reader.list(&mut document, FORGES)?;
+        let notify = reader.list(&mut document, NOTIFY)?;
         let general = reader.layer(document, Origin::Host)?;
-        let mut layers = Vec::new();
+        let mut read = Vec::new();
         for (name, table) in tables.transpose()?.unwrap_or_default() {
-            let name = name.into_inner();
-            let table = reader.table(&format!("{REPOSITORIES}.\"{name}\""), table)?;
-            layers.push((
-                name.to_lowercase(),
-                general.below(&reader.layer(table, Origin::HostForRepository)?),
-            ));
+            let (line, scope) = (reader.line_at(name.span().start), Scope::new(name.get_ref()));
+            let header = format!("{REPOSITORIES}.\"{}\"", name.get_ref());
+            let is_a_forge = |name: &str| forges.iter().any(|it| it.name.to_lowercase() == name);
+            reader.warnings.extend(scope.fault(is_a_forge).map(|fault| {
+                ConfigError::new(file, Some(line), format!("[{header}] has no effect: {fault}"))
+            }));
+            let layer = reader.layer(reader.table(&header, table)?, Origin::HostForRepository)?;
+            read.push(Table { scope, line, layer, config: Config::default() });
         }
         refuse_stray_keys(file, &reader.stray_keys())?;
-        let resolve = |(name, layer)| Ok((name, Resolved::new(file, layer, &location)?));
-        Ok(Self {
-            forges,
-            general: Resolved::new(file, general, &location)?,
-            repositories: layers.into_iter().map(resolve).collect::<Result<_, _>>()?,
-            location,
-            warnings: reader.warnings,
-        })
+        read.sort_by_key(|table| (table.scope.specificity(), table.line));
+        let general = Resolved::new(file, general, &location)?;
+        let warnings = reader.warnings;
+        let mut host = Self { general, tables: read, forges, notify, location, warnings };
+        host.resolve_tables(file)?;
+        Ok(host)
     }
 
-    /// The host config as it applies to the repository `owner/name`.
+    /// Also makes sure that no patterns conflict where they meet.
+    fn resolve_tables(&mut self, file: &str) -> Result<(), ConfigError> {
+        let patterns = Vec::from_iter(self.tables.iter().filter(|it| it.scope.is_pattern()));
+        if let Some(surplus) = patterns.get(MAX_PATTERNS) {
+            let message = format!("at most {MAX_PATTERNS} tables may have a pattern; join some");
+            return Err(ConfigError::new(file, Some(surplus.line), message));
+        }
+        let resolve = |names: &[&str]| Resolved::new(file, self.layer_for(names), &self.location);
+        for (index, Table { scope, .. }) in patterns.iter().enumerate() {
+            for other in patterns[..index].iter().filter(|it| it.scope.may_overlap(scope)) {
+                resolve(&[&scope.name, &other.scope.name])?;
+            }
+        }
+        let configs = self.tables.iter().map(|it| Ok(resolve(&[&it.scope.name])?.config));
+        let configs = configs.collect::<Result<Vec<_>, ConfigError>>()?;
+        self.tables.iter_mut().zip(configs).for_each(|(table, config)| table.config = config);
+        Ok(())
+    }
+
+    /// The general layer, and on top of it each table that covers one of `names`.
+    fn layer_for(&self, names: &[&str]) -> Layer {
+        let only_forge = match &self.forges[..] {
+            [only] => Some(only.name.to_lowercase()),
+            _ => None,
+        };
+        let names = Vec::from_iter(names.iter().map(|name| {
+            let (forge, repository) = scope::split(name);
+            (forge.or(only_forge.as_deref()), repository)
+        }));
+        let tables =
+            self.tables.iter().filter(|it| names.iter().any(|name| it.scope.covers(*name)));
+        tables.fold(self.general.layer.clone(), |layer, table| layer.below(&table.layer))
+    }
+
+    /// The host config as it applies to the repository `owner/name`, or `forge:owner/name`.
     #[must_use]
     pub fn for_repository(&self, name: &str) -> Self {
-        let resolved = self.repositories.get(&name.to_lowercase()).unwrap_or(&self.general);
+        let layer = self.layer_for(&[&name.to_lowercase()]);
+        // Each value was checked as it was read.
+        let config = layer.to_config("").map(|config| config.located(&self.location));
         Self {
-            general: resolved.clone(),
-            repositories: BTreeMap::new(),
+            general: config
+                .map_or_else(|_| self.general.clone(), |config| Resolved { layer, config }),
+            tables: Vec::new(),
             forges: self.forges.clone(),
+            notify: self.notify.clone(),
             location: self.location.clone(),
             warnings: self.warnings.clone(),
         }
@@ -176,13 +228,20 @@ impl HostConfig {
             named.into_iter().chain(self.forges.iter().flat_map(|forge| {
                 [&forge.token_env, &forge.app_key_env, &forge.webhook_secret_env]
             }));
-        named.flatten().map(|name| name.as_str()).chain(USUAL)
+        let receivers = self.notify.iter().map(|it| &it.url_env);
+        named.flatten().chain(receivers).map(|name| name.as_str()).chain(USUAL)
     }
 
     /// The entries of `[[forges]]`.
     #[doc(hidden)]
     pub fn forges(&self) -> &[ForgeAccess] {
         &self.forges
+    }
+
+    /// The entries of `[[notify]]`.
+    #[doc(hidden)]
+    pub fn notify(&self) -> &[Notify] {
+        &self.notify
     }
 
     /// Whether it sets any key of `[server]`.
@@ -199,7 +258,7 @@ impl HostConfig {
     /// The general config, then that of each `[repositories]` table with its name.
     #[doc(hidden)]
     pub fn scopes(&self) -> impl Iterator<Item = (Option<&str>, &Config)> {
-        let tables = self.repositories.iter().map(|(name, it)| (Some(name.as_str()), &it.config));
+        let tables = self.tables.iter().map(|it| (Some(it.scope.name.as_str()), &it.config));
         [(None, self.config())].into_iter().chain(tables)
     }
 
@@ -296,138 +355,4 @@ fn refuse_stray_keys(file: &str, keys: &[StrayKey]) -> Result<(), ConfigError> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn layered(repository: &str, host: &str) -> Config {
-        let host = HostConfig::parse("host.toml", host).unwrap().for_repository("Team/Shop");
-        host.over(&RepositoryConfig::parse(repository).unwrap()).unwrap()
-    }
-
-    fn host_error(text: &str) -> String {
-        HostConfig::parse("host.toml", text).unwrap_err().to_string()
-    }
-
-    #[test]
-    fn a_byte_that_does_not_decode_counts_by_where_it_stands() {
-        let read = |bytes: &[u8]| HostConfig::from_file(Path::new("host.toml"), bytes, None);
-        assert!(read(b"# caf\xe9\nsize.max_files = 1").unwrap().warnings.is_empty());
-        let free_text = read(b"\nreview.extra_instructions = 'caf\xe9'").unwrap();
-        assert_eq!(free_text.warnings[0].line, Some(2));
-        for ambiguous in [
-            &b"paths.dangerous = ['a',\n'\xee\xef/']"[..],
-            b"\n[repositories.'\xe9/b'.size]",
-            b"[[forges]]\nurl = '\xe9'",
-        ] {
-            let error = read(ambiguous).unwrap_err().to_string();
-            assert!(error.starts_with("host.toml:2: ") && error.contains("as UTF-8"), "{error}");
-        }
-    }
-
-    #[test]
-    fn the_later_layer_wins() {
-        let key =
-            |section: &str, value: u32| format!("[{section}review]\nmax_findings = {value}\n");
-        let table = key("repositories.\"team/shop\".", 3);
-        let other_table = key("repositories.\"team/blog\".", 4);
-        assert_eq!(layered("", "").review.max_findings, 5);
-        assert_eq!(layered(&key("", 1), "").review.max_findings, 1);
-        assert_eq!(layered(&key("", 1), &(key("", 2) + &other_table)).review.max_findings, 2);
-        assert_eq!(layered(&key("", 1), &(key("", 2) + &table)).review.max_findings, 3);
-    }
-
-    #[test]
-    fn between_host_and_repository_the_lower_size_limit_holds() {
-        let size = layered(
-            "size = { max_changed_lines = 100, max_files = 90 }",
-            "size = { max_changed_lines = 500, max_files = 50 }",
-        )
-        .size;
-        assert_eq!((size.max_changed_lines, size.max_files), (100, 50));
-        assert_eq!(layered("size.max_files = 90", "").size.max_files, 90);
-        assert_eq!(layered("", "size.max_files = 90").size.max_files, 90);
-    }
-
-    #[test]
-    fn dangerous_paths_schema_paths_and_instructions_add_up() {
-        let config = layered(
-            "paths = { dangerous = ['pay/', '!auth/'], db_schema = ['a/'] }\nreview.extra_instructions = 'One.'",
-            "paths = { dangerous = ['auth/'], db_schema = ['b/'] }\nreview.extra_instructions = 'Two.'",
-        );
-        assert!(
-            ["pay/x", "auth/x"].iter().all(|&path| config.paths.dangerous.contains(&path.into()))
-        );
-        assert!(["a/x", "b/x"].iter().all(|&path| config.paths.db_schema.contains(&path.into())));
-        assert_eq!(config.review.extra_instructions, "One.\n\nTwo.");
-    }
-
-    #[test]
-    fn paths_are_relative_to_the_host_config_under_any_repository_file() {
-        let text = "cache.dir = 'c'\n[repositories.'a/b'.sandbox]\ntoolchains = ['~/go', '/opt/x']";
-        let (file, home) = (Path::new("/etc/host.toml"), Some(Path::new("/me")));
-        let host =
-            HostConfig::from_file(file, text.as_bytes(), home).unwrap().for_repository("a/b");
-        let mut config = host.over(&RepositoryConfig::default()).unwrap();
-        let paths: Vec<_> = config.paths_mut().map(|path| path.clone()).collect();
-        assert_eq!(paths, ["/etc/c", "/me/go", "/opt/x"].map(Path::new));
-        assert_eq!(&config, host.config());
-    }
-
-    #[test]
-    fn a_repository_cannot_name_a_model_endpoint() {
-        let text = "[llm]\nbase_url = 'https://elsewhere.test'\n[engine]\nmode = 7";
-        assert_eq!(layered(text, ""), Config::default());
-        let file = RepositoryConfig::parse(text).unwrap();
-        let stray: Vec<_> =
-            file.stray_keys().iter().map(|key| (key.line, key.to_string())).collect();
-        assert_eq!(stray[0], (2, "[llm] base_url is host-only; move it to the host config".into()));
-        assert_eq!(stray[1].0, 4);
-    }
-
-    #[test]
-    fn an_unknown_key_is_shown_with_its_line_and_the_nearest_known_one() {
-        assert_eq!(
-            host_error("max_files = 3\n[size]\nmaxfiles = 1\n[revue]\nx = 1"),
-            "host.toml:1: unknown keys: max_files, maxfiles, revue\n  \
-             line 1: max_files stands outside of any section; the nearest key is [size] max_files\n  \
-             line 3: [size] maxfiles is unknown; the nearest key is [size] max_files\n  \
-             line 4: [revue] is unknown; the nearest section is [review]"
-        );
-        assert!(host_error("[repositories.\"a/b\".llm]\nmodle = 'x'").contains("[llm] model"));
-    }
-
-    #[test]
-    fn a_wrong_value_is_shown_with_its_line() {
-        for (text, expected) in [
-            ("\n[size\n", "host.toml:2: no valid TOML"),
-            ("```toml\n[size]\n```", "host.toml:1: no valid TOML: this line is a Markdown fence"),
-            ("[size]\nmax_files =\u{a0}3", "host.toml:2: no valid TOML: this line has a no-break"),
-            ("llm.model = “a”", "host.toml:1: no valid TOML: this line has typographic quotes"),
-            ("size = 3", "host.toml:1: size must be a section"),
-            (
-                "[paths]\ndangerous = [\n'a',\n'*.{a,b}',\n]",
-                "host.toml:2: [paths] dangerous: the pattern `*.{a,b}`",
-            ),
-            ("[llm]\ntimeout_seconds = 0", "host.toml:2: [llm] timeout_seconds: found integer `0`"),
-            (
-                "[llm]\ntoken_count_factor = nan",
-                "host.toml:2: [llm] token_count_factor: expected a",
-            ),
-            ("[llm]\nbase_url = 'localhost'", "host.toml:2: [llm] base_url: expected an address"),
-            ("[engine]\nmode = 'llm'", "host.toml:2: this mode needs a model; set [llm] model"),
-        ] {
-            assert!(host_error(text).starts_with(expected), "{}", host_error(text));
-        }
-    }
-
-    #[test]
-    fn a_key_pasted_in_place_of_its_name_is_not_repeated() {
-        let error = host_error("[llm]\napi_key_env = 'sk-very-private'");
-        assert!(error.contains("not its value") && !error.contains("very-private"), "{error}");
-    }
-
-    #[test]
-    fn a_config_above_one_mebibyte_is_refused() {
-        assert!(host_error(&"#".repeat(crate::config::MAX_BYTES + 1)).contains("at most 1 MiB"));
-    }
-}
+mod tests;

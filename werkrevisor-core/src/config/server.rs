@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::values::{EnvName, positive};
+use super::values::{BaseUrl, EnvName, positive};
 
 /// `[server]`
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -16,6 +16,8 @@ use super::values::{EnvName, positive};
 pub struct Serving {
     /// The address and the port to listen on.
     pub listen: SocketAddr,
+    /// The address at which people reach the dashboard, for links in comments and notices.
+    pub public_url: Option<BaseUrl>,
     /// The folder for the SQLite file and the git mirrors. Unset: in the user's data folder.
     pub data_dir: Option<PathBuf>,
     /// The name of the variable with the URL of a PostgreSQL database, which replaces SQLite.
@@ -40,6 +42,7 @@ impl Default for Serving {
     fn default() -> Self {
         Self {
             listen: (Ipv4Addr::LOCALHOST, 8080).into(),
+            public_url: None,
             data_dir: None,
             database_url_env: None,
             access_token_env: None,

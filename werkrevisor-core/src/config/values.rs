@@ -69,7 +69,7 @@ impl fmt::Display for BaseUrl {
 }
 
 /// Reads a number within bounds that are given in tenths, since a float cannot be a parameter.
-pub(super) fn between<'de, D: Deserializer<'de>, const MIN_TENTHS: u8, const MAX_TENTHS: u8>(
+pub(super) fn between<'de, D: Deserializer<'de>, const MIN_TENTHS: u16, const MAX_TENTHS: u16>(
     deserializer: D,
 ) -> Result<f64, D::Error> {
     let (min, max) = (f64::from(MIN_TENTHS) / 10.0, f64::from(MAX_TENTHS) / 10.0);

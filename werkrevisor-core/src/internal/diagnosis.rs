@@ -35,7 +35,7 @@ pub struct Diagnosis {
     pub subject: String,
     /// The `[repositories]` table that it is about, if any.
     pub repository: Option<String>,
-    /// What was found and, unless it is ok, what to mend.
+    /// What was found and, unless it is ok, what to fix.
     pub message: String,
 }
 

@@ -3,14 +3,20 @@
 use super::inert::{code_block, code_span, inert_cell, inert_markdown, whole_code_block};
 use super::outline::{self, Group};
 use crate::text::count;
-use crate::{Finding, Review, Severity, Verdict};
+use crate::{Finding, RepoPath, Review, Severity, Side, Verdict};
 
 /// GitHub takes 65,536 characters in a comment.
 const MAX_DETAILS_CHARS: usize = 60_000;
 
+/// Gives the address of a file's first and last line, safe for a Markdown link.
+pub type Linker<'a> = &'a dyn Fn(&RepoPath, Side, Option<[u32; 2]>) -> Option<String>;
+
+/// For a report that has no forge to link to.
+pub const NO_LINKS: Linker<'static> = &|_, _, _| None;
+
 /// The colour and what it means, what to look at, the hints folded away, coverage and cost.
 pub fn markdown(review: &Review) -> String {
-    let details = markdown_details(review, MAX_DETAILS_CHARS);
+    let details = markdown_details(review, MAX_DETAILS_CHARS, NO_LINKS);
     format!("{}\n\n{}\n\n{details}", markdown_headline(review), outline::advice(review))
 }
 
@@ -20,7 +26,7 @@ pub fn markdown_headline(review: &Review) -> String {
 }
 
 /// All below the headline and the advice. Blocks beyond `max_chars` are left out, with a note.
-pub fn markdown_details(review: &Review, max_chars: usize) -> String {
+pub fn markdown_details(review: &Review, max_chars: usize, link: Linker<'_>) -> String {
     let mut blocks = Vec::new();
     let (findings, more) = outline::listed_findings(review);
     let has_findings = !findings.is_empty() || more.is_some();
@@ -28,7 +34,7 @@ pub fn markdown_details(review: &Review, max_chars: usize) -> String {
         blocks.push("### Findings".into());
         let mut room = max_chars / 2;
         blocks.extend((1..).zip(findings).map(|(number, finding)| {
-            let item = finding_item(number, finding);
+            let item = finding_item(number, finding, link);
             let left = room.checked_sub(item.chars().count());
             room = left.unwrap_or(room);
             // A lift covers each of them, so the evidence of some must not crowd out the others.
@@ -43,7 +49,7 @@ pub fn markdown_details(review: &Review, max_chars: usize) -> String {
     let reasons = outline::groups(review, false);
     if !reasons.is_empty() {
         let heading = if has_findings { "Also look at" } else { "Where to look" };
-        blocks.extend([format!("### {heading}"), reason_list(&reasons)]);
+        blocks.extend([format!("### {heading}"), reason_list(&reasons, link)]);
     }
     let packages = outline::packages(review);
     if !packages.is_empty() {
@@ -65,7 +71,7 @@ pub fn markdown_details(review: &Review, max_chars: usize) -> String {
     if !hints.is_empty() {
         let number = count(hints.iter().map(|group| group.shown.len() + group.more).sum(), "hint");
         let summary = format!("<details><summary>{number}</summary>");
-        blocks.push([summary, reason_list(&hints), "</details>".into()].join("\n\n"));
+        blocks.push([summary, reason_list(&hints, link), "</details>".into()].join("\n\n"));
     }
     let looked_up = outline::looked_up(review);
     if !looked_up.is_empty() {
@@ -107,13 +113,20 @@ fn label(verdict: Verdict) -> String {
     }
 }
 
-fn reason_list(groups: &[Group<'_>]) -> String {
+fn linked(place: &str, address: Option<String>) -> String {
+    let place = code_span(place);
+    address.map_or(place.clone(), |address| format!("[{place}]({address})"))
+}
+
+fn reason_list(groups: &[Group<'_>], link: Linker<'_>) -> String {
     let mut items = Vec::new();
     for group in groups {
         let (label, code) = (label(group.verdict), code_span(group.code));
         for reason in &group.shown {
+            let lines = reason.line.map(|line| [line; 2]);
+            let address = reason.path.as_ref().and_then(|path| link(path, Side::New, lines));
             let place =
-                outline::reason_place(reason).map(|place| format!(" {}", code_span(&place)));
+                outline::reason_place(reason).map(|it| format!(" {}", linked(&it, address)));
             let message = inert_markdown(&reason.message);
             items.push(format!("- {label}{}: {message} ({code})", place.unwrap_or_default()));
         }
@@ -124,10 +137,10 @@ fn reason_list(groups: &[Group<'_>]) -> String {
     items.join("\n")
 }
 
-fn finding_item(number: u32, finding: &Finding) -> String {
+fn finding_item(number: u32, finding: &Finding, link: Linker<'_>) -> String {
     let marker = format!("{number}. ");
     let indent = " ".repeat(marker.len());
-    let text = markdown_finding(finding, "");
+    let text = markdown_finding(finding, "", link);
     let lines = text
         .lines()
         .map(|line| if line.is_empty() { String::new() } else { format!("{indent}{line}") });
@@ -135,9 +148,12 @@ fn finding_item(number: u32, finding: &Finding) -> String {
 }
 
 /// One finding, as a comment on its line shows it. `block` is the kind of its suggestion's block.
-pub fn markdown_finding(finding: &Finding, block: &str) -> String {
+pub fn markdown_finding(finding: &Finding, block: &str, link: Linker<'_>) -> String {
     let title = format!("[{}] {}", finding.severity, inert_markdown(&finding.title));
-    let place = outline::finding_place(finding).map(|place| format!(" at {}", code_span(&place)));
+    let lines = finding.start_line.zip(finding.end_line).filter(|_| !finding.unplaced);
+    let address =
+        finding.path.as_ref().and_then(|path| link(path, finding.side, lines.map(Into::into)));
+    let place = outline::finding_place(finding).map(|it| format!(" at {}", linked(&it, address)));
     let head = format!(
         "**{}**{} · {}",
         title.trim_end(),

@@ -21,7 +21,7 @@ pub fn meaning(review: &Review) -> &'static str {
         Verdict::Green if review.model_review == ModelReview::Complete => {
             "no finding that needs a human"
         }
-        Verdict::Green => "no rule objects, but no model reviewed",
+        Verdict::Green => "the rules found nothing, and no model reviewed",
         Verdict::Yellow => "dangerous or unsure, but no probable defect",
         Verdict::Orange => "probably a real defect",
         Verdict::Error => "the review did not complete",
@@ -37,12 +37,16 @@ pub fn advice(review: &Review) -> &'static str {
         }
         Verdict::Green if review.model_review == ModelReview::Complete => "Nothing to do.",
         Verdict::Green if review.execution == Execution::Ran => {
-            "The rules and the checks need nothing from you. No model looked for bugs."
+            "The rules and the checks found nothing to fix. No model looked for bugs."
         }
-        Verdict::Green => "The rules need nothing from you. They do not look for bugs.",
+        Verdict::Green => {
+            "There is nothing to fix. The rules look for risky changes, not for bugs."
+        }
         Verdict::Yellow => "A human should look at the points below before this merges.",
-        Verdict::Orange => "Check the findings below. Fix them, or approve knowingly.",
-        Verdict::Error => "Mend the cause below and review again. This is not a pass.",
+        Verdict::Orange => {
+            "Check the findings below. Fix them, or approve if they are wrong or acceptable."
+        }
+        Verdict::Error => "Fix the cause below and review again. This is not a pass.",
         Verdict::Red if review.uncommitted && review.base == review.head => {
             "Fix what is marked RED below before you commit."
         }
@@ -206,7 +210,7 @@ pub fn coverage(review: &Review) -> String {
             let why = if review.is_empty() {
                 "The change is empty"
             } else {
-                "The rules stop this change"
+                "The rules already block this change"
             };
             return format!("{why}, so no check ran and no model reviewed it.");
         }
@@ -215,7 +219,7 @@ pub fn coverage(review: &Review) -> String {
         }
         ModelReview::RulesOnly => return "Rules only: no model reviewed this change.".into(),
         ModelReview::Skipped => {
-            return "The rules stop this change, so no model reviewed it.".into();
+            return "The rules already block this change, so no model reviewed it.".into();
         }
         ModelReview::NothingToShow => return "No file needs a model, so no model reviewed.".into(),
         ModelReview::Incomplete | ModelReview::Complete => {}

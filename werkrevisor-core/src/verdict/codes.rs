@@ -37,7 +37,7 @@ pub const REVIEW_ABANDONED: ReasonCode =
     ReasonCode::new("review_abandoned", Error, "The server could not finish a review.").explained(
         "Each of its tries failed, for example because git could not fetch the change.\n\
          Not even the rules have decided, so no approval opens the gate.\n\
-         The message names the cause. Mend it, then comment `/werkrevisor review` or push.",
+         The message names the cause. Fix it, then comment `/werkrevisor review` or push.",
     );
 
 /// The gate has no review that counts, and this run made none.
@@ -55,7 +55,7 @@ pub const MODEL_FAILED: ReasonCode =
         "The provider failed or timed out, the model refused, answered in prose or was cut off, \
          or the server dropped a part of the prompt.\n\
          None of these ever reads as \"no findings\".\n\
-         The message names the cause. Mend it and run the review again.",
+         The message names the cause. Fix it and run the review again.",
     );
 
 /// The model reports a defect.
@@ -193,7 +193,8 @@ pub(crate) const LIFTED: ReasonCode = ReasonCode::new("lifted", Yellow, "An appr
 
 impl Reason {
     /// Whether a finding says all that it says.
-    pub(crate) fn repeats_a_finding(&self) -> bool {
+    #[doc(hidden)]
+    pub fn repeats_a_finding(&self) -> bool {
         self.is(&MODEL_FINDING) || (self.finding.is_some() && !self.is(&LIFTED))
     }
 }

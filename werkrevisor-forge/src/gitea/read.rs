@@ -85,37 +85,38 @@ impl Gitea {
     async fn comments(&self, number: u64) -> Result<Vec<Comment>, ForgeError> {
         let listed: Vec<wire::Comment> =
             self.list(&format!("/issues/{number}/comments"), "").await?;
-        let comments = listed.into_iter().map(|comment| Comment {
-            id: comment.id,
-            by: comment.user.login,
-            body: comment.body,
-            edited: comment.updated_at != Some(comment.created_at),
-        });
+        let comments = listed.iter().map(comment);
         let by_id: BTreeMap<_, _> = comments.map(|comment| (comment.id, comment)).collect();
         Ok(by_id.into_values().collect())
     }
 
-    /// The bot never replies in a thread, so each of its comments on a line begins one.
+    /// Gitea has no threads: it shows all comments on one line together, of whichever review.
     async fn inline_comments(
         &self,
         number: u64,
         reviews: &[wire::Review],
         bot: &Login,
     ) -> Result<Vec<InlineComment>, ForgeError> {
-        let paths: Vec<_> = reviews
-            .iter()
-            .filter(|review| review.user.login == *bot && review.state != ReviewState::Pending)
-            .filter(|review| review.comments_count > 0)
-            .map(|review| format!("/pulls/{number}/reviews/{}/comments", review.id))
-            .collect();
+        let with_comments =
+            reviews.iter().filter(|it| it.state != ReviewState::Pending && it.comments_count > 0);
+        let from_the_bots_on = with_comments.skip_while(|review| review.user.login != *bot);
+        let paths = Vec::from_iter(
+            from_the_bots_on
+                .map(|review| format!("/pulls/{number}/reviews/{}/comments", review.id)),
+        );
         let mut comments = stream::iter(paths)
             .map(|path| async move { self.get::<Vec<wire::Comment>>(&path).await })
             .buffered(CALLS_AT_ONCE)
             .try_concat()
             .await?;
         comments.sort_by_key(|comment| comment.id);
-        let comments = comments.into_iter();
-        Ok(comments.map(|it| InlineComment { id: it.id, thread: None, body: it.body }).collect())
+        let (own, others): (Vec<_>, Vec<_>) = comments.iter().partition(|it| it.user.login == *bot);
+        let thread = |first: &wire::Comment| {
+            let below = others.iter().filter(|it| it.id > first.id && it.line() == first.line());
+            let replies = below.map(|it| comment(it)).collect();
+            InlineComment { id: first.id, thread: None, body: first.body.clone(), replies }
+        };
+        Ok(own.into_iter().map(thread).collect())
     }
 
     /// The combined status is computed from one page alone, so this reads the whole history.
@@ -176,6 +177,15 @@ fn votes(reviews: &[wire::Review]) -> Vec<Vote> {
         Some((id, Vote { id, by, kind, commit: commit(&review.commit_id), at }))
     });
     votes.collect::<BTreeMap<_, _>>().into_values().collect()
+}
+
+fn comment(listed: &wire::Comment) -> Comment {
+    Comment {
+        id: listed.id,
+        by: listed.user.login.clone(),
+        body: listed.body.clone(),
+        edited: listed.updated_at != Some(listed.created_at),
+    }
 }
 
 fn commit(hex: &str) -> Option<CommitId> {

@@ -135,6 +135,16 @@ pub(super) struct Comment {
     pub(super) body: String,
     pub(super) created_at: Timestamp,
     pub(super) updated_at: Option<Timestamp>,
+    path: Option<String>,
+    position: Option<u64>,
+    original_position: Option<u64>,
+}
+
+impl Comment {
+    /// Its file, and its line on the new or the old side.
+    pub(super) fn line(&self) -> (Option<&str>, Option<u64>, Option<u64>) {
+        (self.path.as_deref(), self.position, self.original_position)
+    }
 }
 
 /// An entry of a pull request's timeline.

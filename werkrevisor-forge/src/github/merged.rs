@@ -35,7 +35,10 @@ impl GitHub {
         }
         let (pull, bots) = (self.pull(number).await?, [self.bot().await?, Login::from(QUEUE_BOT)]);
         let is_by_the_bot = bots.contains(&wire::login(pull.merged_by));
-        Ok(self.merges.keep(number, Merge { is_by_the_bot, commit: pull.merge_commit_sha }))
+        Ok(self.merges.keep(
+            number,
+            Merge { is_by_the_bot, commit: pull.merge_commit_sha, at: pull.merged_at },
+        ))
     }
 
     pub(super) async fn latest_merge_of(&self, branch: &str) -> Result<Option<Parent>, ForgeError> {

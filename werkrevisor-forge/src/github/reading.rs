@@ -1,6 +1,6 @@
 //! From GitHub's lists to the gate's view of a pull request.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use futures_util::future::{try_join, try_join4};
 use werkrevisor_core::CommitId;
@@ -112,10 +112,17 @@ fn conversation(comments: Vec<wire::Comment>) -> Vec<Comment> {
 }
 
 fn threads_of(bot: &Login, comments: Vec<wire::Comment>) -> Vec<InlineComment> {
-    comments
-        .into_iter()
-        .filter(|it| it.in_reply_to_id.is_none())
-        .filter(|it| it.user.as_ref().is_some_and(|user| user.login == *bot))
-        .map(|it| InlineComment { id: it.id, thread: None, body: it.body.unwrap_or_default() })
-        .collect()
+    let mut threads = BTreeMap::new();
+    for comment in comments {
+        threads
+            .entry(comment.in_reply_to_id.unwrap_or(comment.id))
+            .or_insert(Vec::new())
+            .push(comment);
+    }
+    let own = threads.into_iter().filter_map(|(id, comments)| {
+        let mut replies = conversation(comments);
+        let first = replies.remove(replies.iter().position(|it| it.id == id)?);
+        (first.by == *bot).then_some(InlineComment { id, thread: None, body: first.body, replies })
+    });
+    own.collect()
 }

@@ -58,6 +58,7 @@ pub(super) struct Pull {
     pub(super) merged: bool,
     pub(super) merged_by: Option<User>,
     pub(super) merge_commit_sha: Option<CommitId>,
+    pub(super) merged_at: Option<Timestamp>,
     /// `None` while GitHub checks.
     pub(super) mergeable: Option<bool>,
     #[serde(default)]

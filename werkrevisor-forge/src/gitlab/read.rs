@@ -69,7 +69,11 @@ impl GitLab {
             default_branch: project.default_branch.unwrap_or_default(),
             labels: request.labels,
             votes,
-            comments: notes.iter().filter_map(|note| comment(note)).collect(),
+            comments: notes
+                .iter()
+                .filter(|it| it.kind != Some(NoteKind::OnLine))
+                .filter_map(|it| comment(it))
+                .collect(),
             inline_comments: discussions
                 .iter()
                 .filter_map(|thread| inline_comment(thread, bot))
@@ -111,7 +115,7 @@ impl GitLab {
         let is_by_the_bot = merged.merge_user.is_some_and(|user| user.id == bot.id);
         // A fast-forward makes no commit of its own.
         let commit = merged.merge_commit_sha.or(merged.squash_commit_sha).or(merged.sha);
-        Ok(self.merges.keep(merged.iid, Merge { is_by_the_bot, commit }))
+        Ok(self.merges.keep(merged.iid, Merge { is_by_the_bot, commit, at: merged.merged_at }))
     }
 
     pub(super) async fn user(&self, login: &Login) -> Result<Option<wire::User>, ForgeError> {
@@ -151,7 +155,7 @@ fn tells_of_a_push(body: &str) -> bool {
 }
 
 fn comment(note: &Note) -> Option<Comment> {
-    (!note.system && note.kind != Some(NoteKind::OnLine)).then(|| Comment {
+    (!note.system).then(|| Comment {
         id: note.id,
         by: note.author.username.clone(),
         body: quick_actions::restored(&note.body),
@@ -160,12 +164,13 @@ fn comment(note: &Note) -> Option<Comment> {
 }
 
 fn inline_comment(thread: &Discussion, bot: &wire::User) -> Option<InlineComment> {
-    let note = thread.notes.first()?;
+    let (note, replies) = thread.notes.split_first()?;
     (!note.system && note.kind == Some(NoteKind::OnLine) && note.author.id == bot.id).then(|| {
         InlineComment {
             id: note.id,
             thread: Some(thread.id.clone()),
             body: quick_actions::restored(&note.body),
+            replies: replies.iter().filter_map(comment).collect(),
         }
     })
 }

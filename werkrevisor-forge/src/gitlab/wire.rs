@@ -255,6 +255,7 @@ pub(super) struct ProtectedBranch {
 /// A right on a protected branch, for a role, a user, a group or a deploy key.
 #[derive(Deserialize)]
 pub(super) struct Grant {
+    pub(super) id: Option<u64>,
     pub(super) access_level: Option<u32>,
     pub(super) user_id: Option<u64>,
     pub(super) group_id: Option<u64>,

@@ -55,7 +55,7 @@ impl FileStore {
 
     fn failed(&self, error: &io::Error) -> StoreError {
         StoreError(format!(
-            "cannot keep the gate's state in {}: {error}; mend that, or set [gate] state_key_env",
+            "cannot keep the gate's state in {}: {error}; fix that, or set [gate] state_key_env",
             self.dir.display()
         ))
     }

@@ -22,7 +22,7 @@ pub enum Action {
     EditComment(CommentId, String),
     /// Deletes a second comment that a concurrent run left.
     DeleteComment(CommentId),
-    /// Posts the reply to a refused command.
+    /// Posts the answer to a command: the help, or why it was refused.
     Reply(String),
     /// Posts comments on lines of the head. One that the forge refuses must not cost the others.
     PostInline(Vec<InlineDraft>),
@@ -55,6 +55,11 @@ pub enum Context {
 }
 
 impl Context {
+    /// Whether the check `name` is one of the two.
+    pub(crate) fn is_one(name: &str) -> bool {
+        [Self::Gate, Self::Assessment].iter().any(|it| it.as_str().eq_ignore_ascii_case(name))
+    }
+
     /// Its name on the forge.
     pub fn as_str(self) -> &'static str {
         match self {

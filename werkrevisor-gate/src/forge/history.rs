@@ -34,6 +34,8 @@ pub struct Merge {
     pub is_by_the_bot: bool,
     /// The newest commit that it brought to the base branch.
     pub commit: Option<CommitId>,
+    /// When, if the forge tells.
+    pub at: Option<Timestamp>,
 }
 
 /// A merged pull request, on whose branch others may be stacked.

@@ -97,6 +97,18 @@ pub struct Queue {
 }
 
 impl PullRequest {
+    /// Whether the forge or its title calls it a draft.
+    pub(crate) fn is_draft(&self) -> bool {
+        let title = self.title.trim_start().to_lowercase();
+        self.draft
+            || ["wip:", "[wip]", "draft:", "[draft]"].iter().any(|mark| title.starts_with(mark))
+    }
+
+    /// What stands before `pulls/7` in the address of its page, if that is on the web.
+    pub(crate) fn repository_url(&self) -> Option<&str> {
+        self.url.rsplitn(3, '/').nth(2).filter(|url| url.starts_with("http"))
+    }
+
     /// `change` with this title and description, in place of its commits' messages.
     pub fn describing(&self, mut change: Change) -> Change {
         (change.title, change.description) = (self.title.clone(), self.description.clone());
@@ -163,7 +175,7 @@ pub enum VoteKind {
 /// Names one comment. A later comment has a higher id.
 pub type CommentId = u64;
 
-/// A comment in the conversation.
+/// A comment in the conversation, or a reply on a line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Comment {
     /// Its id.
@@ -185,6 +197,8 @@ pub struct InlineComment {
     pub thread: Option<String>,
     /// Its Markdown.
     pub body: String,
+    /// What others wrote below it, oldest first. Their ids are not those of the conversation.
+    pub replies: Vec<Comment>,
 }
 
 /// A commit status or a check run.

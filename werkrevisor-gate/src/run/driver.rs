@@ -3,10 +3,12 @@
 mod acting;
 mod gathering;
 mod looking_up;
+mod notifying;
 mod rechecking;
 mod reviewing;
 mod stack;
 
+use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::GatePolicy;
 
 use super::{Gate, GateError, GateRun};
@@ -44,6 +46,8 @@ pub(super) enum Task<'a> {
     Decide,
     /// With the cause.
     GiveUp(&'a str),
+    /// With the commit that takes it back.
+    ReportRevert(&'a CommitId),
 }
 
 pub(super) async fn drive(gate: &Gate<'_>, number: u64, task: Task<'_>) -> GateRun {
@@ -54,13 +58,14 @@ pub(super) async fn drive(gate: &Gate<'_>, number: u64, task: Task<'_>) -> GateR
     let result = match task {
         Task::Decide => driver.decide().await,
         Task::GiveUp(cause) => driver.give_up(cause).await,
+        Task::ReportRevert(by) => driver.report_revert(by).await,
     };
     if driver.facts.fetched.is_none() {
         driver.presume_the_revision();
     }
     let Driver { state, facts, policy, mut run, .. } = driver;
     let evaluation = Evaluation::of(&state, &facts, policy);
-    // What was not tried again is still to be mended.
+    // What was not tried again is still to be fixed.
     let mut refused =
         Vec::from_iter(state.refusals.iter().flat_map(|it| it.causes.values()).cloned());
     refused.retain(|cause| !run.warnings.contains(cause));
@@ -111,6 +116,9 @@ impl<'a> Driver<'a> {
         self.follow_the_parent().await?;
         self.review_if_due().await?;
         self.settle().await?;
+        if self.notify().await? {
+            self.keep_the_state().await?;
+        }
         self.move_the_stack().await
     }
 
@@ -121,7 +129,7 @@ impl<'a> Driver<'a> {
         self.ask_host().await?;
         self.state.notice_retarget(&self.facts.pull_request);
         self.presume_the_revision();
-        if self.is_open() && self.facts.fetched.is_none() && !self.facts.is_draft() {
+        if self.is_open() && self.facts.fetched.is_none() && !self.facts.pull_request.is_draft() {
             let pull_request = &self.facts.pull_request;
             self.run.is_new = self.state.given_up(pull_request).is_none();
             self.state.abandoned =
@@ -136,7 +144,12 @@ impl<'a> Driver<'a> {
         self.run.next_step = Some(plan.next_step.clone());
         // Only git can confirm a result, so nothing is opened on one here.
         match (self.is_open() && is_closed, self.gate.publish) {
-            (true, true) => self.apply(plan).await?,
+            (true, true) => {
+                self.apply(plan).await?;
+                if self.notify().await? {
+                    self.keep_the_state().await?;
+                }
+            }
             (true, false) => self.run.actions = plan.actions,
             (false, _) => {}
         }
@@ -181,6 +194,17 @@ impl<'a> Driver<'a> {
             self.read_what_is_outdated().await?;
         }
         Ok(())
+    }
+
+    /// Saves the state, also where it lies in the comment, and does nothing else.
+    async fn keep_the_state(&mut self) -> Result<(), GateError> {
+        let mut plan = self.plan();
+        plan.actions.retain(|action| matches!(action, Action::EditComment(..)));
+        // The plan's own state may count on the actions that were left out.
+        if plan.actions.is_empty() {
+            return Ok(self.gate.store.save(&self.facts.pull_request, &self.state).await?);
+        }
+        self.apply(plan).await
     }
 
     fn evaluate(&self) -> Evaluation<'_> {

@@ -1,5 +1,6 @@
 //! What humans asked for and decided.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use werkrevisor_core::internal::config::Login;
 
@@ -8,6 +9,7 @@ use crate::forge::CommentId;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Command {
+    Help,
     Review,
     Dismiss { finding: String, reason: String },
     Lift { reason: String },
@@ -22,6 +24,8 @@ pub(crate) enum Refusal {
     Involved,
     NoSuchFinding,
     NothingToLift,
+    OnALine,
+    WhichFinding,
 }
 
 /// A command and what came of it.
@@ -30,6 +34,16 @@ pub(crate) struct Handled {
     pub(crate) comment: CommentId,
     pub(crate) by: Login,
     pub(crate) outcome: Result<Command, Refusal>,
+    /// When the gate took it in.
+    #[serde(default)]
+    pub(crate) at: Option<Timestamp>,
+}
+
+impl Handled {
+    /// Whether it has changed something. Any other only gets an answer.
+    pub(crate) fn has_effect(&self) -> bool {
+        !matches!(self.outcome, Ok(Command::Help) | Err(_))
+    }
 }
 
 /// What a human decided.
@@ -40,6 +54,9 @@ pub struct Decision {
     /// What.
     #[serde(flatten)]
     pub what: Decided,
+    /// When, unless it is from before that was kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<Timestamp>,
 }
 
 /// What a human can decide.

@@ -48,6 +48,15 @@ pub(crate) struct Hold {
     /// The same for the dashboard: the name of the result that was approved there.
     #[serde(default)]
     pub(crate) approved_with: Option<String>,
+    /// Whether its code was gone from what was approved. Then the approval does not cover its return.
+    #[serde(default)]
+    pub(crate) was_approved_in_absence: bool,
+    /// Whether its code is gone from the latest head that was reviewed.
+    #[serde(default)]
+    pub(crate) is_absent: bool,
+    /// The code of one that names none: the diffs that it was raised on.
+    #[serde(default)]
+    raised_on: Option<Anchor>,
     /// Whether it is fixed. It is kept, because a later push can undo that.
     pub(crate) dormant: bool,
     /// The place of the fix, if the model named one.
@@ -122,27 +131,25 @@ impl Hold {
         let titles = Vec::from_iter(review.findings.iter().map(|it| it.title.as_str())).join("; ");
         let findings =
             if titles.is_empty() { titles } else { format!("That review also found: {titles}") };
+        let is_docs = |path: &RepoPath| {
+            review.files.iter().any(|it| it.path == *path && it.kind == Kind::Docs)
+        };
+        let has_code = change.files.iter().any(|file| !is_docs(&file.path));
+        let diffs = || {
+            let meant = change.files.iter().filter(|file| !(has_code && is_docs(&file.path)));
+            let digests =
+                meant.take(MAX_ANCHOR_FILES).map(|it| Some((it.path.clone(), short_digest(it)?)));
+            Anchor::Diffs(digests.flatten().collect())
+        };
         let mut holds = Vec::from_iter(concerns.map(|it| {
             let detail = if it.is(&codes::MODEL_RISK_HIGH) { &findings } else { &it.message };
-            Self::of(id(&it.key()), [&it.message, detail], None, change, Anchor::Nothing)
+            let hold =
+                Self::of(id(&it.key()), [&it.message, detail], None, change, Anchor::Nothing);
+            Self { raised_on: Some(diffs()), ..hold }
         }));
         if review.recommendation == Some(Recommendation::ChangesRequired) {
-            let is_docs = |path: &RepoPath| {
-                review.files.iter().any(|it| it.path == *path && it.kind == Kind::Docs)
-            };
-            let has_code = change.files.iter().any(|file| !is_docs(&file.path));
-            let meant = change.files.iter().filter(|file| !(has_code && is_docs(&file.path)));
-            let diffs = meant
-                .take(MAX_ANCHOR_FILES)
-                .filter_map(|it| Some((it.path.clone(), short_digest(it)?)));
             let title = "the model recommends changes before a merge";
-            holds.push(Self::of(
-                id(title),
-                [title, &findings],
-                None,
-                change,
-                Anchor::Diffs(diffs.collect()),
-            ));
+            holds.push(Self::of(id(title), [title, &findings], None, change, diffs()));
         }
         holds
     }
@@ -167,6 +174,9 @@ impl Hold {
             dismissal: String::new(),
             approved_by: None,
             approved_with: None,
+            was_approved_in_absence: false,
+            is_absent: false,
+            raised_on: None,
             dormant: false,
             fix: None,
             is_fixed_elsewhere: false,
@@ -190,20 +200,20 @@ impl Hold {
     pub(crate) fn stays_fixed(&self, change: &Change, source: &dyn Source) -> bool {
         self.dormant
             && self.fix.as_ref().is_none_or(|it| it.is_there(source))
-            && (self.is_fixed_elsewhere || !self.applies_to(change, source))
+            && (self.is_fixed_elsewhere || !self.has(&self.anchor, change, source))
     }
 
     /// Takes in that the model calls it fixed, perhaps by `fix`.
     pub(crate) fn confirm(&mut self, fix: Option<Fix>, change: &Change, source: &dyn Source) {
-        self.is_fixed_elsewhere = self.applies_to(change, source);
+        self.is_fixed_elsewhere = self.has(&self.anchor, change, source);
         self.dormant = fix.is_some() || !self.is_fixed_elsewhere;
         self.fix = fix;
     }
 
-    /// Goes along with the bot's own update, which may change a diff's context but mends nothing.
+    /// Goes along with the bot's own update, which may change a diff's context but fixes nothing.
     pub(crate) fn follow(&mut self, updated: &Change) {
-        match &mut self.anchor {
-            _ if self.dormant => {}
+        match self.raised_on.as_mut().unwrap_or(&mut self.anchor) {
+            _ if self.dormant || self.is_absent => {}
             Anchor::Diff(digest) => {
                 let file = self.path.as_ref().and_then(|path| updated.file_named(path));
                 *digest = file.and_then(file_digest).unwrap_or_else(|| digest.clone());
@@ -229,12 +239,17 @@ impl Hold {
         }
     }
 
-    /// Whether its code is still in `change`. Lines that moved to another file have not changed.
-    fn applies_to(&self, change: &Change, source: &dyn Source) -> bool {
+    /// Notes whether its code is in the `change` that has just been reviewed.
+    pub(crate) fn look_for_its_code(&mut self, change: &Change, source: &dyn Source) {
+        self.is_absent = !self.has(self.raised_on.as_ref().unwrap_or(&self.anchor), change, source);
+    }
+
+    /// Whether `anchor` is still in `change`. Lines that moved to another file have not changed.
+    fn has(&self, anchor: &Anchor, change: &Change, source: &dyn Source) -> bool {
         let in_any_file = |found: &dyn Fn(&FileChange) -> bool| {
             change.exceeded.is_some() || change.files.iter().any(found)
         };
-        match (&self.anchor, &self.path) {
+        match (anchor, &self.path) {
             (Anchor::Present(lines), Some(path)) => {
                 let path = change.file_named(path).map_or(path, |file| &file.path);
                 let in_own_file = match source.read_one(Snapshot::Head, path, MAX_FILE_BYTES) {

@@ -60,7 +60,7 @@ pub(super) fn inline_finding(
         old_line: line.old,
         new_line: line.new,
         first_line,
-        body: render::markdown_finding(finding, &block),
+        body: render::markdown_finding(finding, &block, render::NO_LINKS),
     };
     Some(InlineFinding { id: finding.id.clone(), place, draft })
 }

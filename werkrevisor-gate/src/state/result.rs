@@ -1,6 +1,7 @@
 //! A review as the gate remembers it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use werkrevisor_core::internal::render::Linker;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -46,7 +47,7 @@ pub(crate) struct ReviewResult {
     /// Whether none of the review's reasons and findings was cut, so that a later one can build on it.
     #[serde(default)]
     pub(crate) is_whole: bool,
-    /// Whether it was excused as the revert that mends a red base.
+    /// Whether it was excused as the revert that fixes a red base.
     #[serde(default)]
     pub(crate) is_rescue: bool,
     /// When it was made, and how many reviews of this head have failed right before it.
@@ -107,6 +108,7 @@ impl ReviewResult {
         holds: &[Hold],
         gate: &GatePolicy,
         suggestions: Suggestions,
+        link: Linker<'_>,
     ) -> Self {
         let Reviewed { revision, config, mut review, restricted, is_rescue, change, at, .. } =
             reviewed;
@@ -156,7 +158,7 @@ impl ReviewResult {
         let reviewers = touched
             .map(|entry| Reviewers { users: entry.users.clone(), required: entry.required })
             .collect();
-        let details = render::markdown_details(&review, MAX_DETAILS_CHARS);
+        let details = render::markdown_details(&review, MAX_DETAILS_CHARS, link);
         let is_whole = review.reasons.len().max(review.findings.len()) <= MAX_LISTED;
         review.files.truncate(MAX_LISTED);
         review.reasons.truncate(MAX_LISTED);
@@ -192,7 +194,8 @@ impl ReviewResult {
 
     /// Drops what only serves to be shown again, for a state that is too large for its comment.
     pub(crate) fn slim(&mut self) {
-        self.details = render::markdown_details(&self.review, MAX_DETAILS_CHARS / 6);
+        self.details =
+            render::markdown_details(&self.review, MAX_DETAILS_CHARS / 6, render::NO_LINKS);
         self.is_whole = false;
         self.review.files.truncate(10);
         self.review.reasons.truncate(10);

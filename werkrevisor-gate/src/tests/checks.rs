@@ -20,7 +20,7 @@ fn on_the_line(found: Found) -> Found {
 
 fn tripped((name, claim): (&'static str, Claim), title: &str, evidence: &str) -> Found {
     let rule = HardRule::new(name, claim, "", "");
-    on_the_line(rule.tripped(CheckKind::Tests, title.into(), evidence.into(), "why", "mend it"))
+    on_the_line(rule.tripped(CheckKind::Tests, title.into(), evidence.into(), "why", "fix it"))
 }
 
 fn world_finding(patch: Patch, found: Vec<Found>) -> World {
@@ -88,7 +88,7 @@ fn the_checks_run_once_a_red_in_the_diff_is_lifted() {
 fn only_a_critical_on_lines_that_a_model_brought_about_holds() {
     let found =
         |weight| Found::from(Remark::new(CheckKind::Probes, "off".into(), "3".into(), weight));
-    let critical = || found(Weight::critical("why", "mend it"));
+    let critical = || found(Weight::critical("why", "fix it"));
     for (found, holds) in [
         (on_the_line(critical()).by_model(), true),
         (critical().by_model(), false),

@@ -360,6 +360,10 @@ impl Mirror for World {
         Ok(Compared { change, source, tip: base_commit(inner.tip()) })
     }
 
+    async fn tip(&self, _: &str) -> Result<CommitId, ForgeError> {
+        Ok(base_commit(self.get().tip()))
+    }
+
     async fn conflicts(&self, _: &CommitId, _: &CommitId) -> Result<Vec<RepoPath>, ForgeError> {
         let inner = self.get();
         Ok(Vec::from_iter((inner.conflict > inner.fork).then(|| "both.py".into())))
@@ -417,6 +421,7 @@ impl Forge for World {
             requires_every_status: false,
             can_approve_twice: true,
             suggestions: crate::forge::Suggestions::None,
+            file_pages: crate::forge::FilePages { route: "blob", as_source: "plain", up_to: "-" },
         }
     }
 
@@ -426,6 +431,10 @@ impl Forge for World {
 
     async fn open_pull_requests(&self) -> Result<Vec<OpenPullRequest>, ForgeError> {
         Ok(Vec::new())
+    }
+
+    async fn default_branch(&self) -> Result<String, ForgeError> {
+        Ok("main".into())
     }
 
     async fn has_write_access(&self, _: &Login) -> Result<Option<bool>, ForgeError> {
@@ -503,6 +512,7 @@ impl Forge for World {
                     id: 0,
                     thread: None,
                     body: it.body,
+                    replies: Vec::new(),
                 });
                 inner.pull_request.inline_comments.extend(posted);
             }

@@ -20,7 +20,7 @@ const CODE: ReasonCode = ReasonCode::new(
 
 const DETAIL: &str = "The model wrote this script and its expected answer before anything ran. \
                       Either the change does not do what it claims, or the expectation is wrong.";
-const NEXT: &str = "compare the answer with the claim, and mend the code if the claim is meant";
+const NEXT: &str = "compare the answer with the claim, and fix the code if the claim is meant";
 
 pub(super) struct ProbeFailed;
 

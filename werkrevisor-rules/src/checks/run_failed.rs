@@ -24,7 +24,7 @@ impl CheckRule for RunFailed {
             let title = format!("the install failed on {}", ran.side());
             Some(Hit::new(ran.check, title, lines.into_iter().chain(cause(&ran.run.output))))
         });
-        let next = "mend the install, or set `[checks] install` and `allow_hosts` to what it needs";
+        let next = "fix the install, or set `[checks] install` and `allow_hosts` to what it needs";
         let failed = fold(failed, "further installs failed").into_iter().map(|it| it.warning(next));
         failed.chain(LIMITS.into_iter().flat_map(|limit| reaching(evidence, limit))).collect()
     }

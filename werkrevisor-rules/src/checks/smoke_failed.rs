@@ -15,7 +15,7 @@ const CODE: ReasonCode =
 
 const DETAIL: &str = "Base answered this request well, and head failed it in each boot. Either the \
                       change breaks it, or the new code needs something that the sandbox lacks.";
-const NEXT: &str = "boot the application, send this request and mend what fails";
+const NEXT: &str = "boot the application, send this request and fix what fails";
 
 pub(super) struct SmokeFailed;
 

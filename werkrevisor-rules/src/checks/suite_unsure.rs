@@ -32,7 +32,7 @@ const WARNINGS: [(Fate, &str, &str); 6] = [
     (
         Fate::Unloadable,
         "a file or package of tests fails as a whole, so its tests prove nothing",
-        "mend it, or set `[checks] install` to what it needs",
+        "fix it, or set `[checks] install` to what it needs",
     ),
     (
         Fate::Unconfirmed,
@@ -47,7 +47,7 @@ const WARNINGS: [(Fate, &str, &str); 6] = [
     (
         Fate::NewlyFailing,
         "a test without a result on base fails on head",
-        "mend the code or the test",
+        "fix the code or the test",
     ),
     (
         Fate::NewlySkipped,
@@ -149,7 +149,7 @@ fn of_the_whole(evidence: Evidence<'_>, suite: &Suite) -> impl Iterator<Item = F
         (
             suite.base.map_or(!was_cut_short(evidence, Side::Old), |it| it.failed > it.passed),
             "the tests are too broken on base to compare",
-            "mend the tests on the base branch, or `[checks] install` and `test`",
+            "fix the tests on the base branch, or `[checks] install` and `test`",
             Vec::new(),
         ),
         (

@@ -82,7 +82,7 @@ const DIFFS: [&str; 6] = [
     "diff --git \"a/\\303\\244\" \"b/\\303\\244\"\nnew file mode 100644\nindex 0000000..1234567\n\
      GIT binary patch\nliteral 1\nIcmZPo000310RR91\n\nliteral 0\nHcmV?d00001\n\n",
     "Index: x\n====\n--- x\t1970-01-01 00:00:00\n+++ x\n@@ -0,0 +1 @@\n+a\n\
-     Binary files a/y and b/y differ\nSubmodule lib 1234567..89abcde:\n  > Mend it\n",
+     Binary files a/y and b/y differ\nSubmodule lib 1234567..89abcde:\n  > Fix it\n",
     "From 1234567890123456789012345678901234567890 Mon Sep 17 00:00:00 2001\nFrom: A <a@a.test>\n\
      Subject: [PATCH] =?UTF-8?q?Pr=C3=BCfe?=\n\nWhy\n---\n x | 1 -\n 1 file changed, 1 deletion(-)\n\n\
      diff --git a/x b/x\ndeleted file mode 100644\n--- a/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n-- \n2.40.0\n",

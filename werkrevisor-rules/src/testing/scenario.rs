@@ -116,7 +116,7 @@ impl Scenario {
             let cause = match request {
                 Some(it) => checks::why_never_asked(kind, entry.get_ref(), &it.subject, &it.probes)
                     .map(str::to_owned),
-                None => Some(format!("{}; mend the change", answers::stopped_by(review))),
+                None => Some(format!("{}; fix the change", answers::stopped_by(review))),
             };
             if let Some(cause) = cause {
                 let message = format!("this is never asked for, since {cause}, or drop it");

@@ -63,7 +63,6 @@ pub(super) async fn switch_merging(
         let error = r#"the body sets no switch; send {"stopped": true} or {"stopped": false}"#;
         Problem::new(StatusCode::BAD_REQUEST, error)
     })?;
-    app.store.stop_merging(stopped).await?;
-    tracing::warn!(stopped, "the switch for all merging was set through the API");
+    crate::outbox::stop_merging(&app, stopped).await?;
     show_merging(State(app)).await
 }

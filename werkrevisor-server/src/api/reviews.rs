@@ -83,6 +83,15 @@ impl From<Listed> for ReviewLine {
     }
 }
 
+pub(super) fn page_length(limit: Option<u32>) -> Result<u32, Problem> {
+    Some(limit.unwrap_or(DEFAULT_LIMIT)).filter(|it| (1..=MAX_LIMIT).contains(it)).ok_or_else(
+        || {
+            let error = format!("`limit` must be from 1 to {MAX_LIMIT}; get more with `before`");
+            Problem::new(StatusCode::BAD_REQUEST, error)
+        },
+    )
+}
+
 /// Lists reviews.
 #[utoipa::path(
     get,
@@ -100,12 +109,8 @@ pub(super) async fn list_reviews(
     Query(wanted): Query<Wanted>,
 ) -> Result<Json<ReviewPage>, Problem> {
     let Wanted { repository, pull_request, verdict, reason, before, limit } = wanted;
-    let limit = limit.unwrap_or(DEFAULT_LIMIT);
-    if !(1..=MAX_LIMIT).contains(&limit) {
-        let error = format!("`limit` must be from 1 to {MAX_LIMIT}; get more with `before`");
-        return Err(Problem::new(StatusCode::BAD_REQUEST, error));
-    }
-    let filter = ReviewFilter { repository, pull_request, verdict, reason, before };
+    let limit = page_length(limit)?;
+    let filter = ReviewFilter { repository, pull_request, verdict, reason, before, since: None };
     let mut reviews = app.store.reviews(&filter, limit + 1).await?;
     let has_more = reviews.len() > limit as usize;
     reviews.truncate(limit as usize);

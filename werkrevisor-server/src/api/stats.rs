@@ -20,7 +20,7 @@ const DAYS: i64 = 90;
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct Stats {
-    /// The last 24 hours, and the last 7 days.
+    /// `24h` and `7d` are the last 24 and 168 hours. The dashboard counts whole dates in UTC instead.
     windows: Vec<Window>,
     /// Those of the last 90 days in UTC that have reviews, newest first.
     days: Vec<Day>,

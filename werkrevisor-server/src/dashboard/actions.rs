@@ -1,4 +1,4 @@
-//! What the forms change: marks, approvals and the switch. The guard has checked where they came from.
+//! What the forms change: marks, audits, approvals and the switch. The guard has checked where they came from.
 
 use std::sync::Arc;
 
@@ -11,9 +11,9 @@ use serde::Deserialize;
 use super::inert::local_path;
 use super::page::{Frame, Problem};
 use super::review;
-use super::words::{encoded, review_path};
+use super::words::review_path;
 use crate::app::App;
-use crate::store::Mark;
+use crate::store::{Audit, Mark};
 
 #[derive(Deserialize)]
 #[serde(tag = "mark", rename_all = "lowercase")]
@@ -48,6 +48,24 @@ pub(super) async fn mark(
 }
 
 #[derive(Deserialize)]
+pub(super) struct Auditing {
+    audit: Audit,
+}
+
+pub(super) async fn audit(
+    State(app): State<Arc<App>>,
+    Path(id): Path<String>,
+    Form(Auditing { audit }): Form<Auditing>,
+) -> Result<Redirect, Problem> {
+    if app.store.set_audit(&id, audit).await? {
+        return Ok(Redirect::to("/audit"));
+    }
+    let advice = "Nothing was marked. Only a merge that was drawn at random can be audited.";
+    Err(Problem::new(StatusCode::NOT_FOUND, "There is no such audit", advice)
+        .way_out("/audit", "Back to the audits"))
+}
+
+#[derive(Deserialize)]
 pub(super) struct Approving {
     #[serde(rename = "ruling")]
     result: String,
@@ -77,7 +95,7 @@ pub(super) async fn approve(
     }
     let (repository, number) = (&tracked.id.repository, tracked.id.number);
     tracing::info!(repository, number, result, %by, "approved on the dashboard");
-    Ok(Redirect::to(&format!("{}?approved={}", review_path(&id), encoded(&result))))
+    Ok(Redirect::to(&format!("{}#state", review_path(&id))))
 }
 
 #[derive(Deserialize)]
@@ -91,7 +109,6 @@ pub(super) async fn switch(
     State(app): State<Arc<App>>,
     Form(Switching { stopped, next }): Form<Switching>,
 ) -> Result<Redirect, Problem> {
-    app.store.stop_merging(stopped).await?;
-    tracing::warn!(stopped, "the switch that stops all merging was set");
+    crate::outbox::stop_merging(&app, stopped).await?;
     Ok(Redirect::to(local_path(&next)))
 }

@@ -33,7 +33,11 @@ pub(super) async fn admit(
     let path = if is_form { None } else { request.uri().path_and_query() };
     let path = path.map_or("/", |path| path.as_str()).to_owned();
     let headers = request.headers();
-    let Some(pass) = guard.pass(headers) else {
+    let pass = match guard.pass(headers).await {
+        Ok(pass) => pass,
+        Err(error) => return Problem::from(error).page(&Frame::default()),
+    };
+    let Some(pass) = pass else {
         // Any other scheme is meant for a proxy in front of us.
         return if header(headers, &AUTHORIZATION).to_lowercase().starts_with("bearer") {
             login::refuse(headers, &path).await

@@ -2,25 +2,13 @@
 
 use std::sync::Arc;
 
-use askama::Template;
-use axum::Extension;
 use axum::extract::{Path, State};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 
-use super::page::{Answer, Frame, html};
+use super::page::Answer;
 use super::review;
 use crate::app::App;
-
-#[derive(Template)]
-#[template(path = "calibration.html")]
-struct CalibrationPage {
-    frame: Frame,
-}
-
-pub(super) async fn show(Extension(frame): Extension<Frame>) -> Response {
-    html(&CalibrationPage { frame })
-}
 
 pub(super) async fn labels(State(app): State<Arc<App>>) -> Answer {
     Ok(download("text/csv; charset=utf-8", app.store.labels().await?))

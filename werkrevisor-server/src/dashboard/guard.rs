@@ -11,6 +11,7 @@ use secrecy::{ExposeSecret, SecretString};
 use super::session::{self, SESSION_COOKIE, Signer, cookies, header};
 use crate::app::App;
 use crate::guards::Tokens;
+use crate::store::DatabaseError;
 
 const FETCH_SITE: HeaderName = HeaderName::from_static("sec-fetch-site");
 const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; \
@@ -39,19 +40,28 @@ impl Guard {
         Self { app: app.clone(), has_token: token.is_some(), tokens: Tokens::new(token), signer }
     }
 
-    pub(super) fn admits(&self, headers: &HeaderMap) -> bool {
-        self.pass(headers).is_some()
-    }
-
-    pub(super) fn pass<'a>(&self, headers: &'a HeaderMap) -> Option<Pass<'a>> {
+    pub(super) async fn pass<'a>(
+        &self,
+        headers: &'a HeaderMap,
+    ) -> Result<Option<Pass<'a>>, DatabaseError> {
         if !self.has_token {
-            return Some(Pass::NoLogin);
+            return Ok(Some(Pass::NoLogin));
         }
         if self.tokens.admit(headers) {
-            return Some(Pass::Bearer);
+            return Ok(Some(Pass::Bearer));
         }
+        for session in self.sessions(headers) {
+            if !self.app.store.has_logged_out(session).await? {
+                return Ok(Some(Pass::Session(session)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The cookies that we have signed, and that have not expired.
+    pub(super) fn sessions<'a>(&self, headers: &'a HeaderMap) -> Vec<&'a str> {
         let now = Timestamp::now();
-        cookies(headers, SESSION_COOKIE).find(|it| self.signer.accepts(it, now)).map(Pass::Session)
+        cookies(headers, SESSION_COOKIE).filter(|it| self.signer.accepts(it, now)).collect()
     }
 }
 

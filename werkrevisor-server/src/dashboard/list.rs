@@ -7,10 +7,11 @@ use axum::Extension;
 use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use serde::Deserialize;
-use werkrevisor_core::Verdict;
 use werkrevisor_core::internal::text::shorten;
+use werkrevisor_core::{Usd, Verdict};
 
 use super::page::{Answer, Frame, Problem, html};
+use super::statistics::{PERIODS, beginning};
 use super::words::{self, Badge, Moment, encoded};
 use crate::app::App;
 use crate::store::{Listed, ReviewFilter};
@@ -25,6 +26,7 @@ pub(super) struct Fields {
     pull_request: String,
     verdict: String,
     reason: String,
+    days: String,
     before: String,
 }
 
@@ -36,6 +38,9 @@ struct ListPage {
     repositories: Vec<String>,
     reasons: Vec<String>,
     reviews: Vec<Listed>,
+    /// How many all pages have, and their cost.
+    total: (u64, Usd),
+    since: Option<Moment>,
     older: Option<String>,
 }
 
@@ -44,14 +49,17 @@ pub(super) async fn show(
     Extension(frame): Extension<Frame>,
     Query(fields): Query<Fields>,
 ) -> Answer {
-    let mut reviews = app.store.reviews(&fields.filter()?, PAGE_LENGTH + 1).await?;
+    let filter = fields.filter()?;
+    let (mut reviews, total) =
+        tokio::try_join!(app.store.reviews(&filter, PAGE_LENGTH + 1), app.store.total(&filter))?;
     let has_more = reviews.len() > PAGE_LENGTH as usize;
     reviews.truncate(PAGE_LENGTH as usize);
     let older = if has_more { reviews.last().map(|last| fields.path(&last.id)) } else { None };
     let reasons = werkrevisor_rules::reason_codes().into_iter().map(|code| code.name.into());
     let reasons = choices(reasons.collect(), &fields.reason);
     let repositories = choices(app.store.repositories().await?, &fields.repository);
-    Ok(html(&ListPage { frame, fields, repositories, reasons, reviews, older }))
+    let since = filter.since.map(Moment);
+    Ok(html(&ListPage { frame, fields, repositories, reasons, reviews, total, since, older }))
 }
 
 /// With the chosen one among them, so that the form shows the filter that holds.
@@ -82,11 +90,18 @@ impl Fields {
             let known = Verdict::ALL.into_iter().find(|it| it.as_str().eq_ignore_ascii_case(&name));
             known.ok_or_else(|| wrong(&name, "one of GREEN, YELLOW, ORANGE, ERROR and RED"))
         });
+        let since = given(&self.days).map(|days| {
+            let known = days.parse().ok().filter(|days| PERIODS.contains(days));
+            known
+                .map(|days| beginning(days).1)
+                .ok_or_else(|| wrong(&days, "one of 7, 30 and 90 days"))
+        });
         Ok(ReviewFilter {
             repository: given(&self.repository),
             pull_request: pull_request.transpose()?,
             verdict: verdict.transpose()?,
             reason: given(&self.reason),
+            since: since.transpose()?,
             before: given(&self.before),
         })
     }
@@ -102,6 +117,7 @@ impl Fields {
             ("pull_request", &self.pull_request),
             ("verdict", &self.verdict),
             ("reason", &self.reason),
+            ("days", &self.days),
             ("before", before),
         ];
         let fields = fields.iter().filter(|(_, value)| !value.is_empty());

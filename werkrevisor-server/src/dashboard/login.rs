@@ -7,16 +7,17 @@ use askama::Template;
 use axum::Form;
 use axum::extract::rejection::{FormRejection, QueryRejection};
 use axum::extract::{Query, State};
-use axum::http::header::{SET_COOKIE, WWW_AUTHENTICATE};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::header::{REFERER, SET_COOKIE, WWW_AUTHENTICATE};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::guard::{Guard, is_same_origin};
 use super::inert::local_path;
-use super::page::{Frame, Problem, html};
+use super::page::{Answer, Frame, Problem, html};
 use super::session::{self, SESSION_COOKIE, SESSION_SECONDS, cookies, same, set_cookie};
+use super::words::encoded;
 
 /// Holds the token of the login form. A signed one would let strangers test guesses offline.
 const FORM_COOKIE: &str = "werkrevisor_login";
@@ -44,7 +45,7 @@ pub(super) async fn show(
     query: Result<Query<Fields>, QueryRejection>,
 ) -> Response {
     let next = query.map(|query| query.0.next).unwrap_or_default();
-    if guard.admits(&headers) {
+    if matches!(guard.pass(&headers).await, Ok(Some(_))) {
         return Redirect::to(local_path(&next)).into_response();
     }
     form(&headers, &next, None)
@@ -58,7 +59,8 @@ pub(super) async fn enter(
     let fields = fields.map(|form| form.0).unwrap_or_default();
     let is_ours = form_cookie(&headers).is_some_and(|token| same(&fields.form_token, token));
     if !is_ours || !is_same_origin(&headers) {
-        return Problem::foreign_form().page(&Frame::default());
+        let again = format!("/login?next={}", encoded(local_path(&fields.next)));
+        return Problem::foreign_form().way_out(again, "Log in again").page(&Frame::default());
     }
     if !guard.tokens.include(&fields.token) {
         return refuse(&headers, &fields.next).await;
@@ -68,8 +70,23 @@ pub(super) async fn enter(
     ([(SET_COOKIE, cookie)], Redirect::to(local_path(&fields.next))).into_response()
 }
 
-pub(super) async fn leave(headers: HeaderMap) -> impl IntoResponse {
-    ([(SET_COOKIE, set_cookie(&headers, SESSION_COOKIE, "", 0))], Redirect::to("/login"))
+pub(super) async fn leave(State(guard): State<Arc<Guard>>, headers: HeaderMap) -> Answer {
+    for session in guard.sessions(&headers) {
+        guard
+            .app
+            .store
+            .log_out(session, Duration::from_secs(SESSION_SECONDS.unsigned_abs()))
+            .await?;
+    }
+    let login = Redirect::to(&format!("/login?next={}", encoded(&page_before(&headers))));
+    Ok(([(SET_COOKIE, set_cookie(&headers, SESSION_COOKIE, "", 0))], login).into_response())
+}
+
+/// The path of the page that a form was sent from.
+fn page_before(headers: &HeaderMap) -> String {
+    let page = session::header(headers, &REFERER).parse::<Uri>().ok();
+    let path = page.as_ref().and_then(Uri::path_and_query).filter(|_| is_same_origin(headers));
+    local_path(path.map_or("/", |path| path.as_str())).to_owned()
 }
 
 /// The answer to a wrong token.
@@ -83,7 +100,7 @@ pub(super) async fn refuse(headers: &HeaderMap, next: &str) -> Response {
 pub(super) fn ask_again(headers: &HeaderMap) -> Response {
     unauthorized(
         headers,
-        "/",
+        &page_before(headers),
         "You are not logged in, so nothing was changed. Log in and try again.",
     )
 }

@@ -12,6 +12,7 @@ use werkrevisor_core::internal::text::shorten;
 use werkrevisor_core::{Review, Verdict};
 use werkrevisor_gate::Stage;
 
+use super::bound;
 use super::inert::web_link;
 use super::page::{Answer, Frame, Problem, html};
 use super::statistics::{PERIODS, Statistics};
@@ -41,7 +42,10 @@ struct OverviewPage {
     frame: Frame,
     in_trouble: List,
     waiting: List,
+    waiting_colours: Vec<(Verdict, u64)>,
     with_authors: List,
+    authors_colours: Vec<(Verdict, u64)>,
+    open_audits: u64,
     under_way: List,
     merged: List,
     would_merge: List,
@@ -57,7 +61,7 @@ struct WelcomePage<'a> {
     poll_seconds: u32,
 }
 
-/// The latest pull requests of some kind.
+/// The first pull requests of some kind.
 struct List {
     rows: Vec<Row>,
     has_more: bool,
@@ -93,7 +97,10 @@ pub(super) async fn show(
         frame,
         in_trouble: List::read(store, store.in_trouble(limit + 1).await?, limit).await?,
         waiting: in_stages(&FOR_A_HUMAN).await?,
+        waiting_colours: store.count_colours(&FOR_A_HUMAN).await?,
         with_authors: in_stages(&[Stage::AwaitsAuthor]).await?,
+        authors_colours: store.count_colours(&[Stage::AwaitsAuthor]).await?,
+        open_audits: store.count_open_audits().await?,
         under_way: in_stages(&UNDER_WAY).await?,
         merged: in_stages(&BY_THE_BOT).await?,
         would_merge: in_stages(&[Stage::WouldMerge]).await?,
@@ -121,7 +128,7 @@ impl WelcomePage<'_> {
         match forge.kind {
             ForgeKind::Gitea => "all pull request events and statuses",
             ForgeKind::GitHub => {
-                "pull requests, pull request reviews, issue comments, statuses, check runs and \
+                "pull requests, their reviews and review comments, issue comments, statuses, check runs and \
                  merge groups"
             }
             ForgeKind::GitLab => "merge requests, comments, pipelines and jobs",

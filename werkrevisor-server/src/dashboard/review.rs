@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::Extension;
-use axum::extract::{Path, Query, State};
-use serde::Deserialize;
+use axum::extract::{Path, State};
 use werkrevisor_core::checks::Measured;
 use werkrevisor_core::internal::config::Login;
 use werkrevisor_core::internal::render::outline;
-use werkrevisor_core::{Finding, Review, Severity};
+use werkrevisor_core::{Finding, Recommendation, Review, Severity, Verdict};
 use werkrevisor_gate::{Decided, Decision, Stage};
 use werkrevisor_host::UsageRecord;
 
@@ -22,12 +21,6 @@ use crate::store::{Mark, Stored, Tracked};
 
 /// A longer list of files starts folded.
 const MAX_OPEN_FILES: usize = 20;
-
-#[derive(Deserialize)]
-pub(super) struct Arrival {
-    /// The result that was just approved. A worker has yet to act on that.
-    approved: Option<String>,
-}
 
 #[derive(Template)]
 #[template(path = "review.html")]
@@ -45,7 +38,6 @@ struct ReviewPage<'a> {
     /// Whether this is the review that holds for that pull request.
     holds: bool,
     approval: Option<Approval<'a>>,
-    was_approved: bool,
 }
 
 /// A finding with what humans made of it.
@@ -67,7 +59,6 @@ pub(super) async fn show(
     State(app): State<Arc<App>>,
     Extension(frame): Extension<Frame>,
     Path(id): Path<String>,
-    Query(arrival): Query<Arrival>,
 ) -> Answer {
     let stored = read(&app, &id).await?;
     let tracked = pull_request(&app, &stored).await?;
@@ -82,7 +73,7 @@ pub(super) async fn show(
         dismissed_by: decisions.iter().find(|it| dismisses(it, finding)).map(|it| &it.by),
     });
     let tracked = tracked.as_ref();
-    let approval = tracked.and_then(|tracked| {
+    let approval = tracked.filter(|it| !it.has_new_approval).and_then(|tracked| {
         Some(Approval { result: open_result(tracked, &id)?, by: approver(&app, &frame, tracked)? })
     });
     let title = origin.as_ref().map(|origin| origin.title.as_str());
@@ -97,9 +88,6 @@ pub(super) async fn show(
         decisions,
         tracked,
         holds: tracked.is_some_and(|tracked| holds(tracked, &id)),
-        was_approved: approval
-            .as_ref()
-            .is_some_and(|it| arrival.approved.as_deref() == Some(it.result)),
         approval,
     }))
 }
@@ -118,7 +106,7 @@ pub(super) async fn pull_request(app: &App, stored: &Stored) -> Result<Option<Tr
 
 /// In whose name the dashboard approves there. Without a login it never does.
 pub(super) fn approver(app: &App, frame: &Frame, tracked: &Tracked) -> Option<Login> {
-    let host = app.host.for_repository(&tracked.id.repository);
+    let host = app.host.for_repository(&tracked.id.scope());
     if frame.has_token { host.config().gate.dashboard_approver.clone() } else { None }
 }
 
@@ -147,16 +135,18 @@ impl ReviewPage<'_> {
         Some(format!("/reviews?repository={}&pull_request={number}", encoded(repository)))
     }
 
-    /// What was decided, and the reason that was given.
-    fn decided(decision: &Decision) -> (String, &str) {
-        match &decision.what {
-            Decided::Approved => ("approved on the forge".into(), ""),
-            Decided::ApprovedOnDashboard => ("approved on the dashboard".into(), ""),
-            Decided::Lifted { reason } => ("lifted the RED reasons".into(), reason),
-            Decided::Dismissed { finding, reason } => {
-                (format!("dismissed the finding {finding}"), reason)
-            }
-        }
+    /// Whether the advice of its colour still applies.
+    fn awaits_action(&self) -> bool {
+        self.tracked.is_none_or(|it| {
+            let waits = matches!(it.summary.stage, Stage::AwaitsApproval | Stage::AwaitsAuthor);
+            self.holds && waits && !it.has_new_approval
+        })
+    }
+
+    /// Whether the model's own advice is milder than the colour.
+    fn advice_differs(&self) -> bool {
+        self.review.recommendation == Some(Recommendation::SafeToMerge)
+            && self.review.verdict != Verdict::Green
     }
 }
 

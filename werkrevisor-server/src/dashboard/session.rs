@@ -1,4 +1,4 @@
-//! Signed sessions and form tokens. Nothing is stored, so every server with the token accepts them.
+//! Signed sessions and form tokens. Only a logout is stored, so every server with the token accepts them.
 
 use aws_lc_rs::constant_time::verify_slices_are_equal;
 use aws_lc_rs::hmac;
@@ -18,15 +18,16 @@ impl Signer {
         Self(hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()))
     }
 
-    /// A session that begins `now`: its end, and the signature of that.
+    /// A session that begins `now`: its end, a word that tells it from others, and their signature.
     pub(super) fn session(&self, now: Timestamp) -> String {
-        let end = (now.as_second() + SESSION_SECONDS).to_string();
-        format!("{end}.{}", self.sign("session", &end))
+        let claim = format!("{}-{:.16}", now.as_second() + SESSION_SECONDS, random());
+        format!("{claim}.{}", self.sign("session", &claim))
     }
 
     pub(super) fn accepts(&self, session: &str, now: Timestamp) -> bool {
-        session.split_once('.').is_some_and(|(end, signature)| {
-            same(signature, &self.sign("session", end))
+        session.split_once('.').is_some_and(|(claim, signature)| {
+            let end = claim.split('-').next().unwrap_or(claim);
+            same(signature, &self.sign("session", claim))
                 && end.parse().is_ok_and(|end: i64| now.as_second() < end)
         })
     }

@@ -1,5 +1,6 @@
 //! The figures of the overview, over the last days.
 
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 use werkrevisor_core::{Usd, Verdict};
@@ -7,13 +8,15 @@ use werkrevisor_gate::Stage;
 
 use super::charts::{Columns, Rank, Slice, slices};
 use super::words::{self, dollars, encoded};
-use crate::store::{Breakdown, DatabaseError, Store, Sums};
+use crate::store::{Breakdown, DatabaseError, Outcomes, Store, Sums};
 
 /// The numbers of days that can be chosen.
 pub(super) const PERIODS: [u16; 3] = [7, 30, 90];
 
 pub(super) struct Statistics {
     pub(super) days: u16,
+    pub(super) first: Date,
+    pub(super) outcomes: Outcomes,
     pub(super) sums: Sums,
     pub(super) colours: Vec<Slice>,
     /// The first is that of the merges without a human.
@@ -28,14 +31,13 @@ pub(super) struct Statistics {
 impl Statistics {
     /// Over `days` days in UTC, of which today is the last.
     pub(super) async fn read(store: &Store, days: u16) -> Result<Self, DatabaseError> {
-        let today = TimeZone::UTC.to_datetime(Timestamp::now()).date();
-        let first = today.saturating_sub(i32::from(days - 1).days());
-        let start = TimeZone::UTC.to_timestamp(first.into()).unwrap_or_default();
-        let (sums, daily, breakdown, stages) = tokio::try_join!(
+        let (first, start) = beginning(days);
+        let (sums, daily, breakdown, stages, outcomes) = tokio::try_join!(
             store.sums_since(start),
             store.days(first),
             store.breakdown(first),
             store.count_stages(start),
+            store.outcomes(start),
         )?;
         let merges = [
             ("alone", Stage::MergedAlone),
@@ -45,6 +47,8 @@ impl Statistics {
         let merges = merges.map(|(look, it)| (look, words::stage(&it), count_of(&stages, &it)));
         Ok(Self {
             days,
+            first,
+            outcomes,
             sums,
             colours: colours(&breakdown),
             merges: slices(&merges),
@@ -67,6 +71,13 @@ impl Statistics {
         let mean = f64::from(self.sums.cost) / self.sums.reviews.max(1) as f64;
         mean.try_into().unwrap_or_default()
     }
+}
+
+/// The first of `days` dates in UTC that end with today, and its midnight.
+pub(super) fn beginning(days: u16) -> (Date, Timestamp) {
+    let today = TimeZone::UTC.to_datetime(Timestamp::now()).date();
+    let first = today.saturating_sub(i32::from(days.saturating_sub(1)).days());
+    (first, TimeZone::UTC.to_timestamp(first.into()).unwrap_or_default())
 }
 
 fn count_of<T: PartialEq>(counts: &[(T, u64)], wanted: &T) -> u64 {

@@ -4,7 +4,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 use werkrevisor_core::internal::text::{count, percent_encoded, shorten};
 use werkrevisor_core::{ModelReview, Review, Seen, Usd, Verdict};
-use werkrevisor_gate::Stage;
+use werkrevisor_gate::{Decided, Decision, Stage};
+
+use crate::store::Tracked;
 
 const MAX_TITLE_CHARS: usize = 300;
 
@@ -53,11 +55,14 @@ impl Moment {
     }
 }
 
-/// In cents, or finer for small amounts, which are rounded up so that no paid call looks free.
+/// In cents from a dollar on, and finer below. It rounds up there, so that no paid call looks free.
 pub(super) fn dollars(amount: &Usd) -> String {
     match amount.nanos() {
         0 => "$0".into(),
-        nanos @ ..=9_900_000 => format!("$0.{:04}", nanos.div_ceil(100_000)),
+        nanos @ ..=999_900_000 => {
+            let digits = format!("{:04}", nanos.div_ceil(100_000));
+            format!("$0.{:0<2}", digits.trim_end_matches('0'))
+        }
         _ => format!("${:.2}", f64::from(*amount)),
     }
 }
@@ -90,13 +95,46 @@ pub(super) fn stage(stage: &Stage) -> &'static str {
         Stage::AwaitsAuthor => "Waits for its author",
         Stage::AwaitsApproval => "Needs an approval",
         Stage::AwaitsMaintainer => "Needs a maintainer",
-        Stage::AwaitsMachine => "Waits for a check, a limit or the switch",
+        Stage::AwaitsMachine => "Waits for CI or the bot",
         Stage::WouldMerge => "Would have been merged",
         Stage::MergedAlone => "Merged without a human",
         Stage::MergedApproved => "Merged after an approval",
         Stage::MergedByHand => "Merged by hand",
         Stage::Closed => "Closed",
     }
+}
+
+/// Where a pull request stands, with what only the dashboard knows yet.
+pub(super) fn standing(tracked: &Tracked, is_stopped: bool) -> &'static str {
+    let is_approval =
+        |it: &Decision| matches!(it.what, Decided::Approved | Decided::ApprovedOnDashboard);
+    let is_approved = tracked.summary.decisions.iter().any(is_approval);
+    match tracked.summary.stage {
+        _ if tracked.has_new_approval => "Approved, waiting to merge",
+        Stage::AwaitsMachine if is_stopped => "Held while merging is stopped",
+        Stage::AwaitsMachine if is_approved => "Approved, waiting to merge",
+        other => stage(&other),
+    }
+}
+
+/// What a human decided, and the reason that was given.
+pub(super) fn decided(decision: &Decision) -> (String, &str) {
+    match &decision.what {
+        Decided::Approved => ("approved on the forge".into(), ""),
+        Decided::ApprovedOnDashboard => ("approved on the dashboard".into(), ""),
+        Decided::Lifted { reason } => ("lifted the RED reasons".into(), reason),
+        Decided::Dismissed { finding, reason } => {
+            (format!("dismissed the finding {finding}"), reason)
+        }
+    }
+}
+
+/// The parts of `text`, each with whether backticks make it code.
+pub(super) fn with_code(text: &str) -> Vec<(&str, bool)> {
+    let parts = Vec::from_iter(text.split('`').zip([false, true].into_iter().cycle()));
+    let is_paired =
+        parts.len() % 2 == 1 && parts.iter().all(|(part, is_code)| !(*is_code && part.is_empty()));
+    if is_paired { parts } else { vec![(text, false)] }
 }
 
 /// What the model got of a file.
@@ -135,8 +173,9 @@ mod tests {
 
     #[test]
     fn no_paid_call_looks_free() {
-        let shown = [0.0, 1e-9, 0.0042, 0.00995, 12.3].map(|it| dollars(&it.try_into().unwrap()));
-        assert_eq!(shown, ["$0", "$0.0001", "$0.0042", "$0.01", "$12.30"]);
+        let shown = [0.0, 1e-9, 0.0042, 0.00995, 0.014, 0.3, 12.3]
+            .map(|it| dollars(&it.try_into().unwrap()));
+        assert_eq!(shown, ["$0", "$0.0001", "$0.0042", "$0.01", "$0.014", "$0.30", "$12.30"]);
     }
 
     #[test]

@@ -42,8 +42,12 @@ on_both_databases! {
         assert_eq!(&state.latest_review().unwrap().1.findings, findings);
         let marks = store.marks(&review).await.unwrap();
         assert_eq!(marks, [(findings[0].id.to_string(), Mark::Real)]);
+        store.describe_labels().await.unwrap();
+        assert_eq!(store.marked_findings(9).await.unwrap()[0].title, findings[0].title);
+        assert_eq!(store.count_colours(&[Stage::MergedApproved]).await.unwrap(), [(Verdict::Yellow, 1)]);
         let filter = ReviewFilter { reason: Some("model_finding".into()), ..ReviewFilter::default() };
         assert_eq!(store.reviews(&filter, 9).await.unwrap()[0].verdict, Verdict::Yellow);
+        assert_eq!(store.total(&filter).await.unwrap(), (1, stored.record.review.usage.cost_usd));
         assert_eq!(store.sums_since(Timestamp::UNIX_EPOCH).await.unwrap().reviews, 1);
         store.prune_reviews(Timestamp::UNIX_EPOCH, 0).await.unwrap();
         assert!(store.review(&review).await.unwrap().is_none());

@@ -8,8 +8,8 @@ use werkrevisor_gate::{
 };
 
 use super::{
-    Allowance, DatabaseError, Job, Outline, PullRequestId, Store, in_time, rank, stage_name,
-    storable, time_of,
+    Allowance, DatabaseError, Job, Outline, PullRequestId, Store, colour_rank, in_time, rank,
+    stage_name, storable, time_of,
 };
 
 const MAX_TROUBLE_CHARS: usize = 1000;
@@ -160,11 +160,12 @@ impl Store {
         if let Some(summary) = &outcome.summary {
             let placing = on_it(
                 "UPDATE pull_requests SET since = CASE WHEN stage = $4 THEN since ELSE {now} END,
-                     stage = $4, ruling = $5, position = $6
+                     stage = $4, ruling = $5, position = $6, colour = $7
                  WHERE {this}",
             );
             let placing = placing.bind(stage_name(summary.stage)).bind(summary.result.clone());
-            statements.push(placing.bind(serde_json::to_string(summary)?));
+            let placing = placing.bind(serde_json::to_string(summary)?);
+            statements.push(placing.bind(colour_rank(summary.verdict)));
             if summary.stage.has_ended() {
                 statements.push(on_it(
                     "UPDATE pull_requests SET ended_at = COALESCE(ended_at, {now}), owed = 0,

@@ -1,10 +1,12 @@
 //! Which findings humans marked as real or false, and what their decisions imply.
 
+mod listing;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
 
+pub(crate) use listing::MarkedFinding;
 use serde::Serialize;
 use sqlx::{AnyConnection, query, query_as, query_scalar};
 use werkrevisor_core::{Finding, Severity};
@@ -69,16 +71,16 @@ impl Store {
         in_time(async {
             let (mut transaction, _) = self.lock_reviews().await?;
             let findings = findings(&mut transaction, review).await?.unwrap_or_default();
-            if !findings.iter().any(|known| known.id == finding) {
+            let Some(known) = findings.iter().find(|known| known.id == finding) else {
                 return Ok(false);
-            }
+            };
             query("DELETE FROM labels WHERE review = $1 AND source = 'mark' AND finding = $2")
                 .bind(review)
                 .bind(finding)
                 .execute(&mut *transaction)
                 .await?;
             if let Some(mark) = mark {
-                add_label(&mut transaction, review, Source::Mark, finding, mark).await?;
+                add_label(&mut transaction, review, Source::Mark, known, mark).await?;
             }
             transaction.commit().await?;
             Ok(true)
@@ -135,7 +137,7 @@ impl Store {
                 .await?;
             for finding in &findings {
                 if let Some(source) = Source::against(finding, decisions) {
-                    add_label(db, id, source, &finding.id, Mark::False).await?;
+                    add_label(db, id, source, finding, Mark::False).await?;
                 }
             }
             Ok(transaction.commit().await?)
@@ -199,18 +201,20 @@ async fn add_label(
     db: &mut AnyConnection,
     review: &str,
     source: Source,
-    finding: &str,
+    finding: &Finding,
     mark: Mark,
 ) -> Result<(), DatabaseError> {
     query(
-        "INSERT INTO labels (review, source, finding, is_real, turn)
-         VALUES ($1, $2, $3, $4, (SELECT COALESCE(MAX(turn), 0) + 1 FROM labels WHERE finding = $3))
+        "INSERT INTO labels (review, source, finding, is_real, title, is_judged, turn)
+         VALUES ($1, $2, $3, $4, $5, $6, (SELECT COALESCE(MAX(turn), 0) + 1 FROM labels WHERE finding = $3))
          ON CONFLICT DO NOTHING",
     )
     .bind(review)
     .bind(source.as_str())
-    .bind(finding)
+    .bind(&finding.id)
     .bind(i64::from(mark == Mark::Real))
+    .bind(name(&finding.title))
+    .bind(i64::from(finding.judgment.is_some()))
     .execute(db)
     .await?;
     Ok(())

@@ -1,12 +1,13 @@
 //! Where each pull request stands, and what the host says about it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use jiff::Timestamp;
 use serde_json::Value;
-use werkrevisor_core::CommitId;
 use werkrevisor_core::internal::config::Login;
-use werkrevisor_gate::{Stage, Summary, Trigger};
+use werkrevisor_core::{CommitId, Verdict};
+use werkrevisor_gate::{Decided, Stage, Summary, Trigger};
 
 use super::{DatabaseError, Query, Store, in_time, storable};
 
@@ -14,8 +15,11 @@ use super::{DatabaseError, Query, Store, in_time, storable};
 macro_rules! tracked_where {
     ($condition:literal) => {
         concat!(
-            "SELECT forge, repository, number, position, since, review, trouble FROM pull_requests
-             WHERE stage IS NOT NULL AND ",
+            "SELECT forge, repository, number, position, since, review, trouble,
+                 (SELECT COUNT(*) FROM approvals JOIN jobs USING (forge, repository, number)
+                  WHERE forge = own.forge AND repository = own.repository AND number = own.number
+                      AND ruling = own.ruling)
+             FROM pull_requests AS own WHERE stage IS NOT NULL AND ",
             $condition
         )
     };
@@ -33,6 +37,11 @@ pub(crate) struct PullRequestId {
 impl PullRequestId {
     pub(crate) fn new(forge: &str, repository: &str, number: u64) -> Self {
         Self { forge: forge.to_owned(), repository: storable(repository).to_lowercase(), number }
+    }
+
+    /// Its repository, as `[repositories]` tables know it.
+    pub(crate) fn scope(&self) -> String {
+        format!("{}:{}", self.forge, self.repository)
     }
 
     /// Whether both are in the same repository.
@@ -63,6 +72,8 @@ pub(crate) struct Tracked {
     pub(crate) review: Option<String>,
     /// Why the latest turn on it failed.
     pub(crate) trouble: Option<String>,
+    /// Whether it has an approval on the dashboard that the gate has yet to act on.
+    pub(crate) has_new_approval: bool,
 }
 
 impl Store {
@@ -76,7 +87,7 @@ impl Store {
         Ok(self.all_tracked(self.query_on(id, tracked_where!("{this}"))).await?.pop())
     }
 
-    /// The latest `limit` to come to one of `stages`, newest first.
+    /// The first `limit` in one of `stages`: the worst of those that are open, and then the latest.
     pub(crate) async fn in_stages(
         &self,
         stages: &[Stage],
@@ -84,11 +95,18 @@ impl Store {
     ) -> Result<Vec<Tracked>, DatabaseError> {
         let mut all = Vec::new();
         for stage in stages {
-            let latest = self.query(tracked_where!("stage = $1 ORDER BY since DESC LIMIT $2"));
+            let latest = self.query(if stage.has_ended() {
+                tracked_where!("stage = $1 ORDER BY since DESC LIMIT $2")
+            } else {
+                tracked_where!("stage = $1 ORDER BY colour DESC, since DESC LIMIT $2")
+            });
             let latest = latest.bind(stage_name(*stage)).bind(i64::from(limit));
             all.extend(self.all_tracked(latest).await?);
         }
-        all.sort_by_key(|tracked| std::cmp::Reverse(tracked.since));
+        all.sort_by_key(|tracked| {
+            let Summary { verdict, stage, .. } = tracked.summary;
+            std::cmp::Reverse((verdict.filter(|_| !stage.has_ended()), tracked.since))
+        });
         all.truncate(limit as usize);
         Ok(all)
     }
@@ -113,6 +131,27 @@ impl Store {
         (self.rows::<(String, i64)>(counts.bind(ended_since.as_millisecond())).await?.into_iter())
             .map(|(stage, count)| Ok((serde_json::from_value(stage.into())?, count.unsigned_abs())))
             .collect()
+    }
+
+    /// How many open ones in `stages` have each colour, the worst first.
+    pub(crate) async fn count_colours(
+        &self,
+        stages: &[Stage],
+    ) -> Result<Vec<(Verdict, u64)>, DatabaseError> {
+        let mut counts = BTreeMap::new();
+        for stage in stages {
+            let counting = self.query(
+                "SELECT colour, COUNT(*) FROM pull_requests WHERE stage = $1 GROUP BY colour",
+            );
+            for (rank, count) in self.rows::<(i64, i64)>(counting.bind(stage_name(*stage))).await? {
+                if let Some(verdict) =
+                    Verdict::ALL.into_iter().find(|it| colour_rank(Some(*it)) == rank)
+                {
+                    *counts.entry(verdict).or_default() += count.unsigned_abs();
+                }
+            }
+        }
+        Ok(counts.into_iter().rev().collect())
     }
 
     /// The other open pull requests with this head. They share its statuses.
@@ -205,16 +244,21 @@ impl Store {
     }
 
     async fn all_tracked(&self, query: Query) -> Result<Vec<Tracked>, DatabaseError> {
-        type Row = (String, String, i64, Option<String>, i64, Option<String>, Option<String>);
-        let tracked = |(forge, repository, number, summary, since, review, trouble): Row| {
-            Ok(Tracked {
-                id: PullRequestId { forge, repository, number: number.cast_unsigned() },
-                summary: serde_json::from_str(summary.as_deref().unwrap_or("{}"))?,
-                since: time_of(since),
-                review,
-                trouble,
-            })
-        };
+        type Row = (String, String, i64, Option<String>, i64, Option<String>, Option<String>, i64);
+        let tracked =
+            |(forge, repository, number, summary, since, review, trouble, queued): Row| {
+                let summary: Summary = serde_json::from_str(summary.as_deref().unwrap_or("{}"))?;
+                let has_counted =
+                    summary.decisions.iter().any(|it| it.what == Decided::ApprovedOnDashboard);
+                Ok(Tracked {
+                    id: PullRequestId { forge, repository, number: number.cast_unsigned() },
+                    has_new_approval: queued > 0 && !has_counted && !summary.stage.has_ended(),
+                    summary,
+                    since: time_of(since),
+                    review,
+                    trouble,
+                })
+            };
         self.rows(query).await?.into_iter().map(tracked).collect()
     }
 }
@@ -224,6 +268,10 @@ pub(super) fn stage_name(stage: Stage) -> String {
         Ok(Value::String(name)) => name,
         _ => String::new(),
     }
+}
+
+pub(super) fn colour_rank(verdict: Option<Verdict>) -> i64 {
+    (1..).zip(Verdict::ALL).find(|(_, it)| Some(*it) == verdict).map_or(0, |(rank, _)| rank)
 }
 
 pub(super) fn time_of(millisecond: i64) -> Timestamp {

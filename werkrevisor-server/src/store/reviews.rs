@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use sqlx::{query, query_as};
 use werkrevisor_core::{ModelReview, Usd, Verdict};
-use werkrevisor_gate::Decision;
+use werkrevisor_gate::{Decision, Stage};
 use werkrevisor_host::UsageRecord;
 
 use super::columns::{name, repository, signed, unsigned};
@@ -49,6 +49,8 @@ pub(crate) struct Listed {
     /// The distinct codes of its reasons, the worst first.
     pub(crate) reasons: Vec<String>,
     pub(crate) cost: Usd,
+    /// Where its pull request stands now, if the server made the review.
+    pub(crate) stage: Option<Stage>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -57,6 +59,7 @@ pub(crate) struct ReviewFilter {
     pub(crate) pull_request: Option<u64>,
     pub(crate) verdict: Option<Verdict>,
     pub(crate) reason: Option<String>,
+    pub(crate) since: Option<Timestamp>,
     /// The id of the last review of the page before.
     pub(crate) before: Option<String>,
 }
@@ -170,8 +173,8 @@ impl Store {
                 .await?;
             for code in &codes {
                 query(
-                    "INSERT INTO review_reasons (code, time, id, repository, pull_request, verdict)
-                     SELECT $1, time, id, repository, pull_request, verdict FROM reviews WHERE id = $2",
+                    "INSERT INTO review_reasons (code, time, id, repository, pull_request, verdict, cost)
+                     SELECT $1, time, id, repository, pull_request, verdict, cost FROM reviews WHERE id = $2",
                 )
                 .bind(code)
                 .bind(id)

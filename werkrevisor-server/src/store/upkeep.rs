@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use werkrevisor_core::internal::text;
 
 use super::{DatabaseError, PullRequestId, Store, day_number, in_time, millis};
 
@@ -29,6 +30,16 @@ impl Store {
         self.write(keeping.bind(name).bind(millis(time))).await.map(drop)
     }
 
+    /// Ends a session on all servers. It is remembered for as long as it could `last`.
+    pub(crate) async fn log_out(&self, session: &str, last: Duration) -> Result<(), DatabaseError> {
+        self.take_duty(&logout_of(session), last).await.map(drop)
+    }
+
+    pub(crate) async fn has_logged_out(&self, session: &str) -> Result<bool, DatabaseError> {
+        let moment = self.query("SELECT at FROM moments WHERE name = $1").bind(logout_of(session));
+        Ok(!self.rows::<(i64,)>(moment).await?.is_empty())
+    }
+
     pub(crate) async fn ended_since(
         &self,
         time: Timestamp,
@@ -37,16 +48,22 @@ impl Store {
         self.ids(self.query(ended).bind(time.as_millisecond())).await
     }
 
-    /// Drops old deliveries, and the answers and ended pull requests from before `before`.
+    /// Drops old deliveries and logouts, and all that has ended before `before`.
     ///
     /// Each statement takes few rows, so that webhooks never wait long for it.
     pub(crate) async fn prune(&self, before: Timestamp) -> Result<(), DatabaseError> {
         let deliveries = "DELETE FROM deliveries WHERE (forge, id) IN (
                               SELECT forge, id FROM deliveries WHERE at < {now} - $1 LIMIT 500)";
         while self.write(self.query(deliveries).bind(millis(DELIVERIES_KEPT))).await? > 0 {}
-        let answers = "DELETE FROM answers WHERE request IN (
-                           SELECT request FROM answers WHERE at < $1 LIMIT 100)";
-        while self.write(self.query(answers).bind(before.as_millisecond())).await? > 0 {}
+        for old in [
+            "DELETE FROM answers WHERE request IN (SELECT request FROM answers WHERE at < $1 LIMIT 100)",
+            "DELETE FROM merges WHERE id IN (SELECT id FROM merges WHERE time < $1 LIMIT 100)",
+            "DELETE FROM notices WHERE id IN (SELECT id FROM notices WHERE at < $1 LIMIT 500)",
+        ] {
+            while self.write(self.query(old).bind(before.as_millisecond())).await? > 0 {}
+        }
+        self.write(self.query("DELETE FROM moments WHERE name LIKE 'logout %' AND at < {now}"))
+            .await?;
         let ended = "SELECT forge, repository, number FROM pull_requests WHERE ended_at < $1";
         for id in self.ids(self.query(ended).bind(before.as_millisecond())).await? {
             in_time(self.drop_ended(&id, before)).await?;
@@ -76,4 +93,8 @@ impl Store {
         }
         Ok(tx.commit().await?)
     }
+}
+
+fn logout_of(session: &str) -> String {
+    format!("logout {}", text::digest(&[session]))
 }

@@ -80,12 +80,17 @@ impl LeasedStore<'_> {
     }
 
     fn see(&self, pull_request: &PullRequest, state: Option<&GateState>) {
-        let (review, of) = (state.and_then(GateState::latest_review), self.job.id.to_string());
         *self.progress.seen() = Seen {
             head: Some(pull_request.head.clone()),
             title: pull_request.title.clone(),
-            review: review.map(|(name, _)| format!("{:.32}", text::digest(&[&of, &name]))),
+            review: state.and_then(|state| self.record_of(state)),
         };
+    }
+
+    /// The id that the record of the latest review in `state` has, or will have.
+    fn record_of(&self, state: &GateState) -> Option<String> {
+        let (name, _) = state.latest_review()?;
+        Some(format!("{:.32}", text::digest(&[&self.job.id.to_string(), &name])))
     }
 
     fn id_of(&self, pull_request: &PullRequest) -> PullRequestId {
@@ -123,6 +128,13 @@ impl GateStore for LeasedStore<'_> {
         pull_request: &PullRequest,
     ) -> Result<HostDecisions, StoreError> {
         Ok(self.app.store.host_decisions(&self.id_of(pull_request)).await?)
+    }
+
+    fn attachment(&self, _: &PullRequest, state: &GateState) -> String {
+        let link = self.app.host.config().server.public_url.as_ref().zip(self.record_of(state));
+        let link = link
+            .map(|(url, id)| format!("[Open the review on the dashboard](<{url}/reviews/{id}>)"));
+        link.unwrap_or_default()
     }
 
     async fn reserve_merging(&self) -> Result<bool, StoreError> {

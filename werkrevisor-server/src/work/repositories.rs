@@ -8,7 +8,7 @@ use werkrevisor_core::Reviewer;
 use werkrevisor_core::internal::config::{ForgeAccess, HostConfig};
 use werkrevisor_forge::{Connection, Hosted};
 use werkrevisor_gate::forge::ForgeError;
-use werkrevisor_host::{Host, SetupError, environment};
+use werkrevisor_host::{Host, Receiver, SetupError, environment};
 
 use super::kept::Kept;
 use super::ports::SharedCache;
@@ -28,6 +28,8 @@ pub(crate) enum Unequipped {
     Forge(#[from] ForgeError),
     #[error(transparent)]
     Model(#[from] SetupError),
+    #[error("{0}")]
+    Receiver(String),
 }
 
 /// Whether each forge has its name and token, and each model its key. Nothing is sent.
@@ -41,6 +43,9 @@ pub(crate) fn check(host: &HostConfig) -> Result<(), Unequipped> {
         let mut unlimited = access.clone();
         unlimited.repositories = None;
         connect(&unlimited, "any/repository", Path::new(""))?;
+    }
+    for receiver in Receiver::all(host, None) {
+        receiver.url().map_err(Unequipped::Receiver)?;
     }
     // A server without forges only keeps statistics, and needs no model.
     if host.forges().is_empty() {

@@ -25,7 +25,7 @@ pub(super) async fn run(work: &Work) {
 async fn take_up_starved(work: &Work) -> Result<(), DatabaseError> {
     let (store, now) = (&work.app.store, Timestamp::now());
     for (id, earlier) in store.starved().await? {
-        let host = work.app.host.for_repository(&id.repository);
+        let host = work.app.host.for_repository(&id.scope());
         let allowance = Allowance::new(&host.config().budget, now);
         if allowance.exceeds(&earlier) && allowance.outlasts(store.spent(&id, now).await?) {
             store.take_up(&id, &allowance).await?;

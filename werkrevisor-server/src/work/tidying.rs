@@ -30,6 +30,7 @@ pub(super) async fn run(work: &Arc<Work>) {
 
 async fn prune_store(work: &Work) -> Result<(), Failure> {
     let (store, limits) = (&work.app.store, &work.app.host.config().server);
+    store.describe_labels().await?;
     let before = ago(DAY * limits.keep_days.get());
     store.prune_reviews(before, limits.max_reviews.get()).await?;
     Ok(store.prune(before).await?)

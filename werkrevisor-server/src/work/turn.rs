@@ -7,9 +7,10 @@ use werkrevisor_forge::Connection;
 use werkrevisor_gate::forge::{Action, Forge, ForgeError};
 use werkrevisor_gate::{Gate, GateError, GateRun, Trigger};
 
-use super::Work;
 use super::gate_store::{LeasedStore, Progress};
 use super::ports::{SharedLedger, detached};
+use super::{Work, merge_log};
+use crate::outbox::Outbox;
 use crate::store::{Allowance, DatabaseError, Job, Outcome};
 
 pub(super) const UNSERVED: &str = "[[forges]] no longer names its repository";
@@ -57,7 +58,7 @@ async fn try_to_take(
 ) -> Result<Report, Box<dyn std::error::Error>> {
     let (app, began) = (&*work.app, Timestamp::now());
     let connection = connection(work, job)?;
-    let reviewer = work.repositories.reviewer(&job.id.repository)?;
+    let reviewer = work.repositories.reviewer(&job.id.scope())?;
     connection.mirror.expect(&app.store.changed_beside(&job.id).await?);
     let forge = &*connection.forge;
     let store = LeasedStore { app, job, reviewer: &reviewer, progress, began };
@@ -65,6 +66,8 @@ async fn try_to_take(
     (gate.publish, gate.trigger) = (true, job.request.trigger);
     gate.merge_group.clone_from(&job.request.merge_group);
     gate.ledger = Some(Arc::new(SharedLedger::new(app.store.clone(), job.id.clone())));
+    let outboxes = Outbox::all(app, Some((&job.id.forge, &job.id.repository)));
+    gate.notifiers.extend(outboxes.into_iter().map(|it| Arc::new(it) as _));
     let run = match purpose {
         Purpose::Run => gate.run(job.id.number).await,
         Purpose::GiveUp(cause) => gate.give_up(job.id.number, cause).await,
@@ -81,6 +84,7 @@ async fn try_to_take(
         app.metrics.merged();
     }
     keep_records(&store, &run).await?;
+    merge_log::keep(&store, forge, &run).await?;
     if let Some(GateError::Forge(ForgeError::RateLimited(until))) = run.failure {
         tracing::warn!(forge = job.id.forge, %until, "the forge limits the bot's calls");
         return Ok(Report::RateLimited(until));

@@ -27,7 +27,7 @@ fn assert_doctor(play: &Play<GitHub>, subject: &str, status: &str, part: &str) {
 #[test]
 fn a_user_alone_opens_a_branch_as_the_only_code_owner_whose_approval_ends_with_a_push() {
     let play = Play::<GitHub>::new();
-    assert_doctor(&play, "protection", "ok", "only the bot opens main");
+    assert_doctor(&play, "protection", "ok", "nothing merges into main without the bot");
     play.forge.state().face.code_owners = "* @bot @author\n".into();
     assert_doctor(&play, "protection", "failed", "CODEOWNERS");
     play.forge.state().face.code_owners = "* @bot\n".into();

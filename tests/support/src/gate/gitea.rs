@@ -3,6 +3,7 @@
 pub mod instance;
 pub mod proxy;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
@@ -186,6 +187,21 @@ impl Stage for Gitea {
         GITEA.bot_token.clone()
     }
 
+    fn author_token(&self) -> String {
+        let author = login(User::Author);
+        let basic =
+            format!("Basic {}", BASE64_STANDARD.encode(format!("{author}:{}", GITEA.password)));
+        let wish = json!({"name": unique("status"), "scopes": ["read:repository", "read:issue"]});
+        let path = format!("/api/v1/users/{author}/tokens");
+        let (_, _, answer) = GITEA.exchange(
+            "POST",
+            &path,
+            &[("authorization", &basic)],
+            wish.to_string().as_bytes(),
+        );
+        text(&serde_json::from_str::<Value>(&answer).unwrap()["sha1"])
+    }
+
     fn login(&self, user: User) -> String {
         login(user).into()
     }
@@ -247,6 +263,16 @@ impl Stage for Gitea {
     fn comment(&self, by: User, number: u64, body: &str) -> u64 {
         let path = format!("/issues/{number}/comments");
         posted(&self.send(login(by), "POST", &path, json!({"body": body}))).id
+    }
+
+    fn reply(&self, by: User, number: u64, to: u64, body: &str) {
+        let (path, line, _) =
+            self.inline_comments(number).into_iter().find(|it| it.2.id == to).unwrap();
+        let review = json!({
+            "event": "COMMENT", "commit_id": self.head(number),
+            "comments": [{"path": path, "new_position": line, "body": body}],
+        });
+        self.send(login(by), "POST", &format!("/pulls/{number}/reviews"), review);
     }
 
     fn edit_comment(&self, _: u64, id: u64, body: &str) {

@@ -11,7 +11,7 @@ use app::App;
 use serde_json::{Value, json};
 
 use super::stage::User;
-use super::world::{BOT_TOKEN, Face, GATE, REPOSITORY, StandIn, World};
+use super::world::{BOT_TOKEN, Face, GATE, REPOSITORY, StandIn, USERS, World};
 use crate::{Reply, Request, percent_decoded};
 
 pub type GitHub = StandIn<Api>;
@@ -201,6 +201,10 @@ impl Api {
                 let mut page = self.page(self.repositories(), request);
                 page.body = json!({ "repositories": page.body });
                 return page;
+            }
+            _ if let Some(login) = route.strip_prefix("/users/") => {
+                let user = USERS.into_iter().find(|it| self.login(*it) == percent_decoded(login));
+                return user.map_or_else(not_found, |user| answer(200, self.user(user)));
             }
             ("/user", _) => return refusal(403, "Resource not accessible by integration"),
             _ => route.strip_prefix(&format!("/repos/{REPOSITORY}")),

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
+use super::chat::Chat;
 use super::stage::{Stage, User};
 use crate::{Project, Reply, Run, Server, answer, chat_reply, jev_rating, numbered_lines};
 
@@ -22,6 +23,8 @@ pub struct Play<S> {
     pub forge: Arc<S>,
     pub model: Server,
     pub machine: Project,
+    /// Its address is in `CHAT`.
+    pub chat: Chat,
     script: Arc<Mutex<Script>>,
 }
 
@@ -38,7 +41,13 @@ impl<S: Stage> Play<S> {
             shared.lock().unwrap()()
                 .map_or(Reply::new(500, ""), |answer| Reply::new(200, chat_reply(request, answer)))
         });
-        let play = Self { forge: S::new(files), model, machine: Project::new(&[]), script };
+        let play = Self {
+            forge: S::new(files),
+            model,
+            machine: Project::new(&[]),
+            chat: Chat::start(),
+            script,
+        };
         let [author, human] = [User::Author, User::Human].map(|user| play.forge.login(user));
         let gate = format!(
             "max_retries = 0\n{}\n[gate]\napprove = true\nmerge = true\nrequired_checks = []\n\
@@ -52,6 +61,11 @@ impl<S: Stage> Play<S> {
     /// Adds keys to `[gate]`, or whole sections.
     pub fn configure(&self, more: &str) {
         self.machine.reconfigure("# more", &format!("{more}\n# more"));
+    }
+
+    pub fn name_the_bot(&self) {
+        let login = self.forge.login(User::Bot);
+        self.machine.reconfigure("[[forges]]", &format!("[[forges]]\nbot_login = '{login}'"));
     }
 
     /// Adds a judge that makes every finding a hint.
@@ -91,7 +105,8 @@ impl<S: Stage> Play<S> {
         command
             .args(args)
             .env("FORGE_TOKEN", self.forge.bot_token())
-            .env("STATE_KEY", "a key for the state");
+            .env("STATE_KEY", "a key for the state")
+            .env("CHAT", &self.chat.server.url);
         command
     }
 
@@ -111,7 +126,7 @@ impl<S: Stage> Play<S> {
     #[track_caller]
     pub fn comment(&self, number: u64) -> String {
         let mut comments = self.forge.bot_comments(number);
-        comments.retain(|comment| !comment.body.contains("was refused"));
+        comments.retain(|comment| !comment.body.starts_with("<!-- werkrevisor:reply"));
         assert_eq!(comments.len(), 1, "{comments:?}");
         comments.remove(0).body
     }

@@ -35,6 +35,10 @@ pub trait Stage: Send + Sync + 'static {
     /// The `[[forges]]` entry, whose `token_env` is `FORGE_TOKEN`.
     fn forge_config(&self) -> String;
     fn bot_token(&self) -> String;
+    /// A token of the author that can only read. A stand-in knows only the bot's.
+    fn author_token(&self) -> String {
+        self.bot_token()
+    }
     fn login(&self, user: User) -> String;
     /// The page of a pull request.
     fn url(&self, number: u64) -> String;
@@ -56,6 +60,8 @@ pub trait Stage: Send + Sync + 'static {
     fn approve(&self, by: User, number: u64);
     fn request_changes(&self, by: User, number: u64);
     fn comment(&self, by: User, number: u64, body: &str) -> u64;
+    /// Replies to the bot's comment on a line that has this id.
+    fn reply(&self, by: User, number: u64, to: u64, body: &str);
     /// Edits anybody's comment as [`User::Author`], so that it shows as edited.
     fn edit_comment(&self, number: u64, id: u64, body: &str);
     /// Sets a status on the head: `pending`, `success` or `failure`.

@@ -82,6 +82,8 @@ pub struct Comment {
     /// The path and the line, if it begins a thread there.
     pub anchor: Option<(String, u32)>,
     pub is_resolved: bool,
+    /// The comment that begins its thread, if it is a reply.
+    pub below: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -220,7 +222,8 @@ impl World {
         anchor: Option<(String, u32)>,
     ) -> Comment {
         let (stamp, body) = (self.stamp(), body.into());
-        let comment = Comment { stamp, by, body, edited: None, anchor, is_resolved: false };
+        let comment =
+            Comment { stamp, by, body, edited: None, anchor, is_resolved: false, below: None };
         self.pull_mut(number).comments.push(comment.clone());
         comment
     }

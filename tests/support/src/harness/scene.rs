@@ -30,7 +30,7 @@ impl<S: Stage> Scene<S> {
 
     pub fn setup_with_model(&self, url: &str) -> Setup {
         let [author, human] = [User::Author, User::Human].map(|user| self.forge.login(user));
-        Setup::new().variable("FORGE_TOKEN", &self.forge.bot_token()).config(&format!(
+        Setup::new().variable("FORGE_TOKEN", &self.forge.bot_token()).variable("CHAT", &self.chat.server.url).config(&format!(
             "[engine]\nmode = 'llm'\n\
              [llm]\nprovider = 'openai'\nbase_url = '{url}/v1'\nmodel = 'stand-in'\nmax_retries = 0\n\
              {}webhook_secret_env = 'WEBHOOK_SECRET'\n\

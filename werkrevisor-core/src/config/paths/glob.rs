@@ -60,7 +60,7 @@ impl<'a> Components<'a> {
 }
 
 impl Glob {
-    pub(super) fn new(source: &str) -> Self {
+    pub(crate) fn new(source: &str) -> Self {
         let lower = source.to_lowercase();
         let pattern = lower.strip_suffix("\\ ").unwrap_or(&lower).trim_end_matches(' ');
         let (negated, pattern) = pattern.strip_prefix('!').map_or((false, pattern), |p| (true, p));

@@ -88,7 +88,7 @@ fn a_failed_call_for_probes_or_the_reading_is_never_green() {
 #[test]
 fn a_remark_is_at_most_orange_and_an_info_has_no_reason() {
     for (weight, verdict, code) in [
-        (Weight::critical("why", "mend it"), Verdict::Orange, Some("check_critical")),
+        (Weight::critical("why", "fix it"), Verdict::Orange, Some("check_critical")),
         (Weight::warn("look"), Verdict::Yellow, Some("check_warning")),
         (Weight::Info, Verdict::Green, None),
     ] {
@@ -105,7 +105,7 @@ fn remarks_are_placed_and_bounded_and_the_weightiest_stay() {
         line: Some(line),
         ..remark(Weight::warn("look"))
     };
-    let long = Remark { title: "x".repeat(9000), ..remark(Weight::critical("why", "mend it")) };
+    let long = Remark { title: "x".repeat(9000), ..remark(Weight::critical("why", "fix it")) };
     let findings =
         remarked([vec![remark(Weight::Info); 50], vec![at(1), at(7), long]].concat()).findings;
     assert!(findings.len() == 10 && findings[0].title.len() < 500);
@@ -117,9 +117,13 @@ fn remarks_are_placed_and_bounded_and_the_weightiest_stay() {
 fn long_criticals_do_not_crowd_each_other_out_of_a_comment() {
     let long = |number| Remark {
         title: format!("defect {number}."),
-        ..remark(Weight::critical("why ".repeat(400), "mend it"))
+        ..remark(Weight::critical("why ".repeat(400), "fix it"))
     };
-    let comment = render::internal::markdown_details(&remarked((0..10).map(long).collect()), 6000);
+    let comment = render::internal::markdown_details(
+        &remarked((0..10).map(long).collect()),
+        6000,
+        render::internal::NO_LINKS,
+    );
     assert!((0..10).all(|number| comment.contains(&format!("defect {number}."))), "{comment}");
 }
 
@@ -142,7 +146,7 @@ impl CheckRule for Echo {
     fn check(&self, evidence: Evidence<'_>) -> Vec<Found> {
         let output = evidence.reports[0].runs[0].output.clone();
         let rule = HardRule::new("echo", Claim::Malice, "", "");
-        vec![rule.tripped(CheckKind::Probes, "it printed".into(), output, "why", "mend it")]
+        vec![rule.tripped(CheckKind::Probes, "it printed".into(), output, "why", "fix it")]
     }
 }
 
@@ -171,6 +175,6 @@ fn a_secret_in_a_report_reaches_neither_a_rule_nor_the_review_and_sarif_has_the_
     );
     assert_eq!(
         result["message"]["text"],
-        "it printed (critical): why Evidence: key [REDACTED]. Next: mend it"
+        "it printed (critical): why Evidence: key [REDACTED]. Next: fix it"
     );
 }

@@ -40,10 +40,9 @@ impl Driver<'_> {
 
     pub(super) fn observe(&mut self) {
         // The reason of a command is repeated in the comment.
-        let bot = &self.facts.pull_request.bot;
-        for comment in
-            self.facts.pull_request.comments.iter_mut().filter(|comment| comment.by != *bot)
-        {
+        let PullRequest { bot, comments, inline_comments, .. } = &mut self.facts.pull_request;
+        let replies = inline_comments.iter_mut().flat_map(|it| &mut it.replies);
+        for comment in comments.iter_mut().chain(replies).filter(|comment| comment.by != *bot) {
             comment.body = self.gate.reviewer.redact(&comment.body);
         }
         self.state.observe(&self.facts, self.policy);
@@ -67,15 +66,12 @@ impl Driver<'_> {
         let forge = self.gate.forge;
         let pull_request = &self.facts.pull_request;
         if self.policy.approvers.is_none() {
-            let commands = pull_request
-                .comments
-                .iter()
-                .filter(|it| it.id > self.state.handled_up_to && commands::words(it).is_some());
+            let commands = commands::new(&self.state, pull_request).into_iter();
             let users: Vec<&Login> = pull_request
                 .votes
                 .iter()
                 .map(|vote| &vote.by)
-                .chain(commands.map(|it| &it.by))
+                .chain(commands.map(|it| &it.comment.by))
                 .collect();
             for (index, user) in users.iter().enumerate() {
                 if users[..index].contains(user)

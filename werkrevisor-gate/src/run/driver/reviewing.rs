@@ -230,7 +230,7 @@ impl Driver<'_> {
     }
 
     fn is_due(&self, is_free: bool) -> bool {
-        let waits = self.facts.is_draft() || !self.is_open();
+        let waits = self.facts.pull_request.is_draft() || !self.is_open();
         let is_outdated = freshness::check(&self.state, &self.facts).ok().is_none_or(|result| {
             result.is_worth_a_retry() && self.evaluate().approved_by.is_none()
         });

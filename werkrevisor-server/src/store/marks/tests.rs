@@ -6,7 +6,7 @@ use crate::store::reviews::samples::{Sample, may};
 use crate::store::testing::on_both_databases;
 
 fn by_ada(what: Decided) -> Decision {
-    Decision { by: "ada".into(), what }
+    Decision { by: "ada".into(), what, at: None }
 }
 
 async fn lines(store: &Store) -> Vec<String> {

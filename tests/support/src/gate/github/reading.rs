@@ -213,6 +213,7 @@ impl Api {
             "node_id": format!("PR_{}", pull.number),
             "merge_commit_sha": merge.map(|merge| &merge.commit),
             "merged": merge.is_some(),
+            "merged_at": merge.map(|merge| merge.stamp.at),
             "merged_by": merge.map(|merge| self.user(merge.by)),
             "draft": pull.is_draft,
             "title": pull.title,
@@ -239,10 +240,12 @@ impl Api {
     }
 
     pub(super) fn comment(&self, comment: &Comment) -> Value {
-        json!({
+        let mut json = json!({
             "id": comment.stamp.id, "user": self.user(comment.by), "body": comment.body,
             "created_at": comment.stamp.at, "updated_at": comment.edited.unwrap_or(comment.stamp).at,
-        })
+        });
+        comment.below.into_iter().for_each(|id| json["in_reply_to_id"] = id.into());
+        json
     }
 
     pub(super) fn status(&self, status: &CommitStatus) -> Value {

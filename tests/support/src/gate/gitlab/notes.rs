@@ -10,7 +10,7 @@ use crate::gate::world::{Pull, Stamp, World};
 const MAX_NOTE_CHARS: usize = 1_000_000;
 const COMMANDS: [&str; 4] = ["/merge", "/approve", "/close", "/label"];
 
-/// Each note as a thread of its own, oldest first.
+/// The threads, oldest first.
 pub(super) fn discussions(pull: &Pull) -> Vec<Value> {
     let note = |stamp: Stamp, by: User, body: &str| {
         json!({
@@ -34,13 +34,15 @@ pub(super) fn discussions(pull: &Pull) -> Vec<Value> {
         note["system"] = false.into();
         note["type"] = comment.anchor.as_ref().map(|_| "DiffNote").into();
         note["updated_at"] = json!(comment.edited.unwrap_or(comment.stamp).at);
+        note["thread"] = comment.below.into();
         notes.push(note);
     }
     notes.sort_by_key(|note| note["id"].as_u64());
-    notes
-        .into_iter()
-        .map(|note| json!({ "id": format!("t{}", note["id"]), "notes": [note] }))
-        .collect()
+    let thread = |first: &Value| {
+        let replies = notes.iter().filter(|note| note["thread"] == first["id"]);
+        json!({ "id": format!("t{}", first["id"]), "notes": Vec::from_iter([first].into_iter().chain(replies)) })
+    };
+    notes.iter().filter(|note| note["thread"].is_null()).map(thread).collect()
 }
 
 pub(super) fn resolve(world: &mut World, thread: &str, body: &Value) -> Reply {

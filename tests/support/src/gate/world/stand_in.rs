@@ -212,6 +212,13 @@ impl<F: Face> Stage for StandIn<F> {
         self.state().world.comment(by, number, body, None).stamp.id
     }
 
+    fn reply(&self, by: User, number: u64, to: u64, body: &str) {
+        let world = &mut self.state().world;
+        let anchor = world.comment_mut(to).unwrap().anchor.clone();
+        let id = world.comment(by, number, body, anchor).stamp.id;
+        world.comment_mut(id).unwrap().below = Some(to);
+    }
+
     fn edit_comment(&self, _number: u64, id: u64, body: &str) {
         self.state().world.edit_comment(id, body).unwrap();
     }
