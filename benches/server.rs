@@ -8,6 +8,7 @@
 //! The clients and the stand-ins share the machine with the server, which uses SQLite in `TMPDIR`.
 #![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout, reason = "it is a script")]
 
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Mutex;
 use std::thread;
@@ -15,6 +16,7 @@ use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
+use sqlx::{Connection, Executor, SqliteConnection};
 use werkrevisor_host::UsageRecord;
 use werkrevisor_test_support::gate::github::GitHub;
 use werkrevisor_test_support::gate::stage::{Stage, User};
@@ -26,6 +28,19 @@ const WEBHOOKS: usize = 20_000 / SCALE;
 const REVIEWS: usize = 200 / SCALE;
 const RECORDS: usize = 100_000 / SCALE;
 const CLIENTS: usize = 32;
+const PAGES: [&str; 11] = [
+    "/",
+    "/?all&days=90",
+    "/reviews",
+    "/reviews?days=30&verdict=GREEN",
+    "/reviews?repository=acme/shop7",
+    "/reviews?reason=size_lines",
+    "/reviews/00000000000000000000000000000007",
+    "/merges",
+    "/api/merges",
+    "/audit",
+    "/calibration",
+];
 
 enum Goal {
     AtLeast(f64),
@@ -141,8 +156,8 @@ fn reviews() -> ([bool; 3], UsageRecord) {
 }
 
 /// The reviews are spread over 30 days and 20 repositories, with three to a pull request.
-fn statistics(sample: &UsageRecord) -> bool {
-    let (server, now) = (Inbox::new().server, Timestamp::now());
+fn statistics(sample: &UsageRecord) -> Vec<bool> {
+    let (Inbox { server, setup }, now) = (Inbox::new(), Timestamp::now());
     flood(&server, RECORDS, &[200, 201, 202], |index| {
         let mut record = sample.clone();
         record.id = format!("{index:032x}");
@@ -150,7 +165,13 @@ fn statistics(sample: &UsageRecord) -> bool {
         record.repository = Some(format!("acme/shop{}", index / 3 % 20));
         record.pull_request = Some(index as u64 / 3 + 1);
         let bearer = [("authorization", format!("Bearer {USAGE_TOKEN}"))];
-        post("/api/usage", bearer, &json!(record).to_string())
+        let mut record = json!(record);
+        if index % 2 == 1 {
+            record["verdict"] = json!("YELLOW");
+            record["reasons"] =
+                json!([{"code": "size_lines", "verdict": "YELLOW", "message": "large"}]);
+        }
+        post("/api/usage", bearer, &record.to_string())
     });
     let ask = |_| {
         let start = Instant::now();
@@ -160,12 +181,35 @@ fn statistics(sample: &UsageRecord) -> bool {
         time
     };
     let slowest = milliseconds((0..20).map(ask).collect(), 100);
-    report(&format!("/api/stats, {RECORDS} reviews, worst of 20, ms"), slowest, Goal::Below(100.0))
+    let name = format!("/api/stats, {RECORDS} reviews, worst of 20, ms");
+    let of_api = report(&name, slowest, Goal::Below(100.0));
+    add_history(&setup.data_dir());
+    [of_api].into_iter().chain(PAGES.map(|path| page(&server, path))).collect()
+}
+
+/// Delivered records have no pull requests, merges and labels, so those are made from them.
+fn add_history(data_dir: &Path) {
+    let mut files = std::fs::read_dir(data_dir).unwrap().map(|entry| entry.unwrap().path());
+    let file =
+        files.find(|it| it.extension().is_some_and(|it| it == "sqlite" || it == "db")).unwrap();
+    tokio::runtime::Runtime::new().unwrap().block_on(async {
+        let mut db = SqliteConnection::connect(&file.to_string_lossy()).await.unwrap();
+        db.execute(include_str!("history.sql")).await.unwrap();
+    });
+}
+
+fn page(server: &Running, path: &str) -> bool {
+    let ask = |_| {
+        let start = Instant::now();
+        assert_eq!(server.get(path).status, 200);
+        start.elapsed()
+    };
+    report(&format!("  {path}"), milliseconds((0..20).map(ask).collect(), 100), Goal::Below(100.0))
 }
 
 fn main() -> ExitCode {
     let of_webhooks = webhooks();
     let (of_reviews, sample) = reviews();
-    let mut results = of_webhooks.into_iter().chain(of_reviews).chain([statistics(&sample)]);
+    let mut results = of_webhooks.into_iter().chain(of_reviews).chain(statistics(&sample));
     ExitCode::from(u8::from(!IS_TRIAL && !results.all(|is_met| is_met)))
 }

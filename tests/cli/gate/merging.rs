@@ -62,7 +62,11 @@ pub(crate) fn a_security_concern_and_a_high_risk_outlive_an_unrelated_push<S: St
         play.model_reports(Vec::new());
         play.forge.push(Author, number, &[(&format!("docs/{key}.md"), "Notes.\n")]);
         play.assert_waits(number, "pending");
-        assert!(play.comment(number).contains("holds this"), "{}", play.comment(number));
+        assert!(
+            play.comment(number).contains("checks the open findings"),
+            "{}",
+            play.comment(number)
+        );
         play.forge.approve(Human, number);
         play.assert_merges(number);
     }
@@ -230,7 +234,7 @@ pub(crate) fn a_stacked_pull_request_follows_its_merged_parent<S: Stage>() {
     let [branch, _] = play.forge.branches(parent);
     let stack = |path| play.forge.open(Author, &branch, &[(path, "size = 2\n")]);
     let child = stack("b.py");
-    assert_rests(&play, child, "none of its `branches`");
+    assert_rests(&play, child, "not listed in `[gate] branches`");
     play.assert_merges(parent);
     assert_eq!(play.forge.branches(child)[1], "main");
     play.assert_merges(child);

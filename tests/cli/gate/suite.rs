@@ -281,7 +281,7 @@ pub(crate) fn a_forged_comment_or_status_changes_nothing<S: Stage>() {
     play.assert_waits(yellow, "pending");
     assert!(
         play.comment(yellow).contains("YELLOW")
-            && play.comment(yellow).contains("a gap in the gate's record")
+            && play.comment(yellow).contains("the bot has lost its record")
     );
 }
 
@@ -371,7 +371,9 @@ pub(crate) fn pull_requests_that_share_a_head_get_the_worst_status<S: Stage>() {
     play.assert_waits(own, "pending");
     play.assert_waits(strangers, "pending");
     play.assert_waits(own, "pending");
-    assert!(play.comment(own).contains(&format!("pull request {strangers} has the same head")));
+    assert!(
+        play.comment(own).contains(&format!("pull request {strangers} has the same latest commit"))
+    );
     play.forge.approve(Human, strangers);
     play.publish(strangers);
     play.assert_merges(own);

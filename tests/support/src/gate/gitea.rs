@@ -278,8 +278,8 @@ impl Stage for Gitea {
     fn edit_comment(&self, _: u64, id: u64, body: &str) {
         let path = format!("/issues/comments/{id}");
         // Gitea keeps whole seconds, so an edit shows only from the next one on.
-        let created: jiff::Timestamp = text(&self.get(&path)["created_at"]).parse().unwrap();
-        wait_until(|| jiff::Timestamp::now().as_second() > created.as_second());
+        let now = jiff::Timestamp::now().as_second();
+        wait_until(|| jiff::Timestamp::now().as_second() > now);
         self.send(login(User::Author), "PATCH", &path, json!({"body": body}));
     }
 
