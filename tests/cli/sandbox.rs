@@ -1,13 +1,17 @@
 //! The checks, in real bubblewrap boxes. Every host is a made-up `.test` name.
 
 mod bad_input;
+mod cache;
 mod detonation;
 mod evidence;
 mod hard_rules;
 mod index;
 mod lift;
+mod lock_files;
 mod model;
 mod ordinary;
+mod own_tests;
+mod progress;
 
 use std::os::unix::fs::MetadataExt;
 
@@ -40,6 +44,19 @@ fn scripted(base: &str, head: &str, checks: &str) -> Project {
     let project = Project::new(&[(".werkrevisor.toml", &config), ("app.sh", base)]);
     project.commit(&[("app.sh", &format!("{head}\n# changed\n"))]).configure(&sandbox(""));
     project
+}
+
+/// The report of the tests check.
+fn suite(run: &Run) -> Value {
+    run.json()["checks"][0]["measured"]["tests"].clone()
+}
+
+/// The commands that the tests check ran on `side` for `step`.
+fn commands(run: &Run, side: &str, step: &str) -> Vec<String> {
+    let report = run.json();
+    let runs = report["checks"][0]["runs"].as_array().unwrap().iter();
+    let runs = runs.filter(|it| it["side"] == side && it["step"] == step);
+    runs.map(|it| it["command"].as_str().unwrap().to_owned()).collect()
 }
 
 /// The first finding with this severity.

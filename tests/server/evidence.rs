@@ -43,7 +43,7 @@ fn the_log_says_who_approved_what_and_when_under_which_config_and_model() {
     );
     let at = scene.forge.state().world.pull(yellow).votes[0].stamp.at;
     assert_eq!(approved["decisions"], json!([{"by": "human", "decided": "approved", "at": at}]));
-    assert!(approved["model"] == "stand-in" && approved["config"].is_string(), "{approved}");
+    assert!(approved["model"] == "stand-in-1" && approved["config"].is_string(), "{approved}");
     assert!(
         approved["settings"].as_array().unwrap().contains(&json!("gate.audit_percent = 100.0"))
     );

@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind, Write};
 use std::time::Duration;
+use werkrevisor_core::checks::Phase;
 
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -63,6 +64,16 @@ pub(crate) fn to_stderr(level: &str, text: &str) {
 /// A bar of `steps`, on a terminal only.
 pub(crate) fn progress_bar(steps: usize) -> ProgressBar {
     ProgressBar::new(steps as u64)
+}
+
+/// Has `spinner` name each phase of the checks after `activity`, without keeping it on the screen.
+pub(crate) fn showing_phases(spinner: &ProgressBar, activity: String) -> impl Fn(Phase) + use<> {
+    let spinner = spinner.downgrade();
+    move |phase| {
+        if let Some(spinner) = spinner.upgrade() {
+            spinner.set_message(format!("{activity}: {phase}"));
+        }
+    }
 }
 
 /// Shows `message` with the time that has passed, on a terminal only. Dropping it clears it.

@@ -57,9 +57,13 @@ pub(crate) fn run(args: &ReviewArgs, host: &Host) -> Result<ExitCode, Failure> {
 
 /// Runs the gate, and returns the exit code.
 async fn gate(args: &ReviewArgs, pull_requests: &PullRequests, number: u64) -> Result<u8, Failure> {
-    let visit = pull_requests.visit(number, args.publish)?;
+    let activity = format!("looking at pull request {number}");
+    let progress = output::spinner(activity.clone());
+    let visit = pull_requests
+        .visit(number, args.publish)?
+        .with_progress(output::showing_phases(&progress, activity));
     let usage = visit.recorder();
-    let progress = output::spinner(format!("looking at pull request {number}"));
+
     let run = visit.run(args.gate_only.then_some(Trigger::Event)).await;
     drop(progress);
 

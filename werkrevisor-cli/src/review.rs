@@ -55,7 +55,8 @@ pub(crate) fn of<T>(
     }
     let review = match activity(host.config()) {
         Some(activity) => {
-            let _progress = output::spinner(activity);
+            let spinner = output::spinner(activity.clone());
+            screening.progress_mut().listen(output::showing_phases(&spinner, activity));
             crate::runtime::block_on(reviewer.complete(screening))?
         }
         None => screening.into_review(),

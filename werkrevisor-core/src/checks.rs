@@ -3,12 +3,14 @@
 //! A report holds only what was seen. What is missing from it was not observed, which never means
 //! that it did not happen.
 
+mod progress;
 mod remark;
 mod rule;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
+pub use progress::{Phase, Progress};
 pub use remark::{Remark, Weight};
 pub use rule::{CheckRule, Evidence, Found, HardRule};
 
@@ -32,11 +34,13 @@ pub struct CheckRequest {
     pub source: Arc<dyn Source>,
     /// The scripts that the model proposed.
     pub probes: Vec<Probe>,
+    /// Who wants to know what the checks are doing.
+    pub progress: Progress,
 }
 
 impl CheckRequest {
     /// A request without probes.
     pub fn new(subject: Arc<Subject>, source: Arc<dyn Source>) -> Self {
-        Self { subject, source, probes: Vec::new() }
+        Self { subject, source, probes: Vec::new(), progress: Progress::default() }
     }
 }

@@ -18,7 +18,7 @@ use checking::Checked;
 use futures_util::future::join;
 pub use screening::Screening;
 
-use crate::checks::{CheckRule, CheckRunner};
+use crate::checks::{CheckRule, CheckRunner, Phase, Progress};
 use crate::config::HostConfig;
 use crate::model::mask_quoted_lines;
 use crate::rules::releases::PackageIndex;
@@ -51,6 +51,7 @@ pub struct Reviewer {
     judge: Option<Arc<dyn Judge>>,
     checks: Option<Arc<dyn CheckRunner>>,
     check_rules: Vec<Box<dyn CheckRule>>,
+    progress: Progress,
     index: Option<Arc<dyn PackageIndex>>,
 }
 
@@ -65,6 +66,7 @@ impl Reviewer {
             judge: None,
             checks: None,
             check_rules: Vec::new(),
+            progress: Progress::default(),
             index: None,
         }
     }
@@ -94,6 +96,13 @@ impl Reviewer {
     #[must_use]
     pub fn with_checks(mut self, checks: Arc<dyn CheckRunner>) -> Self {
         self.checks = Some(checks);
+        self
+    }
+
+    /// Tells `listener` what the checks of each review are doing. It must not block.
+    #[must_use]
+    pub fn with_progress(mut self, listener: impl Fn(Phase) + Send + Sync + 'static) -> Self {
+        self.progress.listen(listener);
         self
     }
 
@@ -177,7 +186,7 @@ impl Reviewer {
         if outcome.holds_secret {
             mask_quoted_lines(&mut outcome.reasons, subject.change(), &files);
         }
-        Screening::new(subject, files, outcome)
+        Screening::new(subject, files, outcome, self.progress.clone())
     }
 
     /// Has the checks run and the model review a screened change, as far as there are any and the
@@ -202,11 +211,11 @@ impl Reviewer {
         screening: &Screening,
         model: Option<&dyn ModelClient>,
     ) -> Option<Checked> {
-        if !screening.is_worth_running() {
+        if !screening.is_worth_running() || screening.has_only_skipped_kinds() {
             return None;
         }
         let runner = self.checks.as_deref()?;
-        Some(checking::run(runner, &self.check_rules, model, &screening.request()).await)
+        Some(checking::run(runner, &self.check_rules, model, screening).await)
     }
 
     fn conclude(
@@ -217,7 +226,9 @@ impl Reviewer {
     ) -> Review {
         match checked {
             Some(checked) => checked.add_to(&mut draft, screening),
-            None if self.checks.is_some() => draft.execution = Execution::Skipped,
+            None if self.checks.is_some() && !screening.is_worth_running() => {
+                draft.execution = Execution::Skipped;
+            }
             None => {}
         }
         screening.conclude(draft)

@@ -68,7 +68,7 @@ impl Host {
         for (name, _) in layers.scopes() {
             let host = self.for_repository(name);
             let stores = cache(&host, checkout).into_iter().chain(usage_file(&host));
-            let own = stores.chain(werkrevisor_sandbox::doctor(host.config()));
+            let own = stores.chain(werkrevisor_sandbox::doctor_for(host.config(), checkout));
             checks.extend(own.map(|check| check.for_repository(name)));
         }
         let name = repository.and_then(Repository::name);

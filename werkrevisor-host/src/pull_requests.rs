@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use werkrevisor_core::checks::Phase;
 use werkrevisor_core::{Reviewer, Screening};
 use werkrevisor_forge::{Connection, FileStore, Hosted, Job, SignedStore, prune_mirrors};
 use werkrevisor_gate::forge::{Compared, ForgeError};
@@ -162,6 +163,12 @@ pub struct Visit<'a> {
 }
 
 impl Visit<'_> {
+    /// Tells `listener` what the checks are doing. It must not block.
+    #[must_use]
+    pub fn with_progress(self, listener: impl Fn(Phase) + Send + Sync + 'static) -> Self {
+        Self { reviewer: self.reviewer.with_progress(listener), ..self }
+    }
+
     /// The recorder, if `[usage]` names a place. It has yet to [deliver](Recorder::deliver).
     pub fn recorder(&self) -> Option<Arc<Recorder>> {
         self.usage.clone()

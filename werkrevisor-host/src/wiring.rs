@@ -26,12 +26,14 @@ impl Host {
         werkrevisor_rules::reviewer(self.layers().clone()).hiding_own_secrets(&environment)
     }
 
-    /// A reviewer with all that the config asks for. It keeps the models' answers in `cache`.
+    /// A reviewer with all that the config asks for. It keeps the models' answers and the base's
+    /// test results in `cache`.
     ///
     /// Pass [`Host::disk_cache`] or `None`; implementing a cache is no API.
     /// Nothing is sent yet, so a missing key shows before any call.
     pub fn reviewer(&self, cache: Option<Arc<dyn Cache>>) -> Result<Reviewer, SetupError> {
-        self.rules_and_models(cache).map(werkrevisor_sandbox::equip)
+        let folder = cache.as_ref().and_then(|it| it.folder()).map(Path::to_owned);
+        Ok(werkrevisor_sandbox::equip_with_cache(self.rules_and_models(cache)?, folder))
     }
 
     /// The same without the sandbox.
@@ -60,7 +62,9 @@ impl Host {
     pub(crate) fn cache_place(&self, checkout: Option<&Path>) -> CachePlace {
         let config = self.config();
         if !config.cache.enabled
-            || (config.engine.mode == Mode::Rules && !config.dependencies.lookups)
+            || (config.engine.mode == Mode::Rules
+                && !config.dependencies.lookups
+                && !config.sandbox.enabled)
         {
             return CachePlace::Unwanted;
         }

@@ -1,6 +1,7 @@
 //! The port of the answer cache.
 
 use async_trait::async_trait;
+use std::path::Path;
 
 /// Keeps complete answers, so that the same question is paid for once and always gets the same answer.
 ///
@@ -12,6 +13,11 @@ pub trait Cache: Send + Sync {
 
     /// Keeps `entry` for `key`.
     async fn put(&self, key: &CacheKey, entry: &str);
+
+    /// A folder that is as safe as the entries, for what is too large to be one.
+    fn folder(&self) -> Option<&Path> {
+        None
+    }
 }
 
 /// The hash of an endpoint and the exact request to it, which names the model.

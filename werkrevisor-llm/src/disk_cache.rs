@@ -73,6 +73,10 @@ impl DiskCache {
 
 #[async_trait]
 impl Cache for DiskCache {
+    fn folder(&self) -> Option<&Path> {
+        self.folder.parent()
+    }
+
     async fn get(&self, key: &CacheKey) -> Option<String> {
         fs::read_to_string(self.folder.join(key.as_str())).ok()
     }

@@ -108,11 +108,12 @@ async fn check(
         }
         Err(failure) => {
             let (cause, section) = (failure.to_string(), model.section);
-            let mend = format!("; check [{section}] base_url and model, and that the server is up");
+            let advice =
+                format!("; check [{section}] base_url and model, and that the server is up");
             let names_way_out = cause.contains(&format!("[{section}]"))
                 || cause.contains(WITHOUT_TOOLS)
                 || !usage.calls.is_empty();
-            (Health::Failed, if names_way_out { cause } else { cause + &mend })
+            (Health::Failed, if names_way_out { cause } else { cause + &advice })
         }
     };
     key.into_iter().chain([about("model", status, message)]).collect()

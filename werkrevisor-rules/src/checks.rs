@@ -8,6 +8,8 @@ mod decoy_in_egress;
 mod decoy_read;
 mod dependency_not_installed;
 mod fold;
+mod new_test_failed;
+mod new_tests;
 mod observations;
 mod outside_write;
 mod probe_failed;
@@ -37,12 +39,14 @@ pub(crate) fn all() -> Vec<Box<dyn CheckRule>> {
         Box::new(wrote_sensitive::WroteSensitive),
         Box::new(unknown_egress::UnknownEgress),
         Box::new(tests_failed::TestsFailed),
+        Box::new(new_test_failed::NewTestFailed),
         Box::new(smoke_failed::SmokeFailed),
         Box::new(probe_failed::ProbeFailed),
         Box::new(check_missing::CheckMissing),
         Box::new(sensor_unarmed::SensorUnarmed),
         Box::new(report_invalid::ReportInvalid),
         Box::new(what_ran::WhatRan),
+        Box::new(new_tests::NewTests),
         Box::new(run_failed::RunFailed),
         Box::new(suite_unsure::SuiteUnsure),
         Box::new(uncovered_lines::UncoveredLines),

@@ -1,5 +1,6 @@
 //! The four checks. They measure, and know no severities.
 
+mod cache;
 mod coverage;
 mod detonation;
 mod plan;
@@ -15,15 +16,16 @@ mod xml;
 
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use werkrevisor_core::checks::{CheckKind, CheckReport, CheckRequest, Measured};
+use werkrevisor_core::checks::{CheckKind, CheckReport, CheckRequest, Measured, Phase};
 use werkrevisor_core::config::SmokePlan;
 use werkrevisor_core::{ReadError, Snapshot};
 
 use self::plan::Plan;
-use self::stage::Stages;
+use self::stage::{Shared, Stages};
 use self::tree::Tree;
 #[cfg(any(test, fuzzing))]
 pub use self::{detonation::fuzzing as manifest_fuzzing, results::fuzzing as report_fuzzing};
@@ -64,8 +66,24 @@ enum Task<'a> {
     Detonation(detonation::ChangedDependencies),
 }
 
+impl Task<'_> {
+    /// Its first phase.
+    fn phase(&self) -> Phase {
+        match self {
+            Self::Tests => Phase::Install,
+            Self::Smoke(_) => Phase::Smoke,
+            Self::Probes => Phase::Probes,
+            Self::Detonation(_) => Phase::Detonation,
+        }
+    }
+}
+
 /// Runs each check that applies, and blocks until all are done.
-pub(crate) fn run(request: &CheckRequest, cancelled: Arc<AtomicBool>) -> Vec<CheckReport> {
+pub(crate) fn run(
+    request: &CheckRequest,
+    cache: Option<&Path>,
+    cancelled: Arc<AtomicBool>,
+) -> Vec<CheckReport> {
     let (subject, source) = (&*request.subject, &*request.source);
     let config = subject.config();
     let base_tip = Tree::of(source, Snapshot::BaseTip);
@@ -87,16 +105,19 @@ pub(crate) fn run(request: &CheckRequest, cancelled: Arc<AtomicBool>) -> Vec<Che
     };
 
     let plan = plan.unwrap_or_default();
-    let mut stages = Stages::new(&jail, source, &plan);
+    let shared = guarded(|| Shared::new(&jail, request, &plan, cache));
+    let mut stages = shared.as_ref().map(Stages::new);
     for (check, task) in tasks {
-        let report = guarded(|| match task {
-            Task::Tests => suite::run(&mut stages, &plan, subject),
-            Task::Smoke(smoke) => smoke::run(&mut stages, smoke),
-            Task::Probes => probes::run(&mut stages, &request.probes),
-            Task::Detonation(changed) => Ok(detonation::run(&jail, subject, changed)),
+        request.progress.begin(task.phase());
+        let report = guarded(|| match (task, &mut stages) {
+            (Task::Detonation(changed), _) => Ok(detonation::run(&jail, subject, changed)),
+            (_, Err(Halt(cause))) => Err(Halt(cause.clone())),
+            (Task::Tests, Ok(stages)) => suite::run(stages, subject),
+            (Task::Smoke(smoke), Ok(stages)) => smoke::run(stages, smoke),
+            (Task::Probes, Ok(stages)) => probes::run(stages, &request.probes),
         });
         let mut report = report.unwrap_or_else(|Halt(cause)| nothing(check, &cause));
-        report.runs.extend(stages.take_runs());
+        report.runs.extend(stages.iter_mut().flat_map(Stages::take_runs));
         reports.push(report);
     }
     reports

@@ -1,19 +1,34 @@
 //! What a host lacks for boxes.
 
+use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use werkrevisor_core::checks::Sensor;
+use werkrevisor_core::Side;
+use werkrevisor_core::checks::{Sensor, Step};
 use werkrevisor_core::config::Config;
 use werkrevisor_core::internal::{Diagnosis, Health};
 
 use crate::BoxError;
-use crate::jail::{Account, Jail, admit_toolchain, find_bubblewrap, workspaces_folder};
+use crate::jail::{Account, Jail, Job, admit_toolchain, find_bubblewrap, workspaces_folder};
 
 /// The first with `--disable-userns`.
 const OLDEST_BUBBLEWRAP: (u32, u32) = (0, 8);
 /// The first that counts the processes of each box apart.
 const OLDEST_LINUX: (u32, u32) = (5, 14);
+
+/// Each tool that installs a project, with the file that calls for it.
+const TOOLS: [(&str, &str); 9] = [
+    ("cargo", "Cargo.toml"),
+    ("go", "go.mod"),
+    ("mvn", "pom.xml"),
+    ("npm", "package-lock.json"),
+    ("pnpm", "pnpm-lock.yaml"),
+    ("poetry", "poetry.lock"),
+    ("python3", "pyproject.toml"),
+    ("uv", "uv.lock"),
+    ("yarn", "yarn.lock"),
+];
 
 /// Each sensor with its name, what it proved, and what it needs beside `bash`.
 const SENSORS: [(Sensor, &str, &str, &str); 4] = [
@@ -24,7 +39,7 @@ const SENSORS: [(Sensor, &str, &str, &str); 4] = [
 ];
 
 /// Checks all that a box needs, and then starts the self-test. It blocks.
-pub(crate) fn examine(config: &Config) -> Vec<Diagnosis> {
+pub(crate) fn examine(config: &Config, checkout: Option<&Path>) -> Vec<Diagnosis> {
     let sandbox = &config.sandbox;
     let release = rustix::system::uname().release().to_string_lossy().into_owned();
     let mut checks = vec![
@@ -46,7 +61,7 @@ pub(crate) fn examine(config: &Config) -> Vec<Diagnosis> {
         }
     }
     if checks.iter().all(|check| check.status == Health::Ok) {
-        checks.extend(self_test(config));
+        checks.extend(self_test(config, checkout));
     }
     checks
 }
@@ -75,7 +90,7 @@ fn at_least(oldest: (u32, u32), name: &str, version: &str) -> Result<String, Str
     Err(format!("{name} {version} is too old; install {}.{} or later", oldest.0, oldest.1))
 }
 
-fn self_test(config: &Config) -> Vec<Diagnosis> {
+fn self_test(config: &Config, checkout: Option<&Path>) -> Vec<Diagnosis> {
     let jail = match Jail::new(config, Arc::default()) {
         Ok(jail) => jail,
         // Its own text would send the reader here.
@@ -93,7 +108,43 @@ fn self_test(config: &Config) -> Vec<Diagnosis> {
             Diagnosis::new(Health::Ok, subject, format!("the self-test showed it {sees}"))
         }
     });
-    [Diagnosis::new(Health::Ok, "box", "a box starts")].into_iter().chain(sensors).collect()
+    [Diagnosis::new(Health::Ok, "box", "a box starts")]
+        .into_iter()
+        .chain(sensors)
+        .chain([tools(&jail, checkout)])
+        .collect()
+}
+
+/// Which tools boxes lack. That is a warning if `checkout` needs one.
+fn tools(jail: &Jail, checkout: Option<&Path>) -> Diagnosis {
+    let names = TOOLS.map(|(tool, _)| tool).join(" ");
+    let asking = format!("for it in {names}; do command -v $it >/dev/null || echo $it; done");
+    let job = Job::new(Side::Old, Step::Install, asking);
+    let said = match jail.workspace().and_then(|workspace| jail.run(&workspace, &job)) {
+        Ok(ran) => ran.output,
+        Err(error) => return check("tools", Err(error)),
+    };
+    let (missing, found): (Vec<_>, Vec<_>) =
+        TOOLS.into_iter().partition(|(tool, _)| said.lines().any(|it| it == *tool));
+    let list = |tools: &[(&str, &str)]| match tools {
+        [] => "nothing".to_owned(),
+        tools => Vec::from_iter(tools.iter().map(|it| it.0)).join(", "),
+    };
+    let needed =
+        missing.iter().filter(|(_, file)| checkout.is_some_and(|it| it.join(file).exists()));
+    match &Vec::from_iter(needed.copied())[..] {
+        [] => check(
+            "tools",
+            Ok::<_, String>(format!("boxes find {}, and lack {}", list(&found), list(&missing))),
+        ),
+        needed => {
+            let message = format!(
+                "this repository needs {}, which boxes lack; install that in /usr, or in a folder of [sandbox] toolchains",
+                list(needed)
+            );
+            Diagnosis::new(Health::Warning, "tools", message)
+        }
+    }
 }
 
 #[cfg(test)]
@@ -114,7 +165,7 @@ mod tests {
     #[test]
     #[ignore = "needs bubblewrap"]
     fn a_fit_host_passes_with_each_sensor() {
-        let checks = examine(&config(""));
+        let checks = examine(&config(""), None);
         assert!(checks.iter().all(|check| check.status == Health::Ok), "{checks:#?}");
         assert!(SENSORS.iter().all(|(_, name, ..)| checks.iter().any(|it| it.subject == *name)));
     }
@@ -122,7 +173,8 @@ mod tests {
     #[test]
     #[ignore = "needs bubblewrap"]
     fn a_toolchain_out_of_reach_is_named() {
-        let checks = examine(&config("sandbox.toolchains = ['/usr', '/opt/no-such-toolchain']"));
+        let checks =
+            examine(&config("sandbox.toolchains = ['/usr', '/opt/no-such-toolchain']"), None);
         let failed: Vec<_> = checks.iter().filter(|it| it.status == Health::Failed).collect();
         assert!(matches!(failed[..], [it] if it.message.contains("reach /opt/no-such-toolchain")));
     }

@@ -1,5 +1,7 @@
 //! On a system without namespaces there is no box, and so no report.
 
+use std::path::{Path, PathBuf};
+
 use async_trait::async_trait;
 use werkrevisor_core::checks::{CheckKind, CheckReport, CheckRequest, CheckRunner, Measured};
 use werkrevisor_core::config::Config;
@@ -7,7 +9,10 @@ use werkrevisor_core::internal::{Diagnosis, Health};
 
 const CAUSE: &str = "the sandbox needs Linux; review there, or switch [sandbox] enabled off";
 
-pub(crate) struct Sandbox;
+pub(crate) struct Sandbox {
+    #[allow(dead_code, reason = "nothing runs, so nothing is kept")]
+    pub(crate) cache: Option<PathBuf>,
+}
 
 #[async_trait]
 impl CheckRunner for Sandbox {
@@ -16,6 +21,6 @@ impl CheckRunner for Sandbox {
     }
 }
 
-pub(crate) fn examine(_: &Config) -> Vec<Diagnosis> {
+pub(crate) fn examine(_: &Config, _: Option<&Path>) -> Vec<Diagnosis> {
     vec![Diagnosis::new(Health::Failed, "sandbox", CAUSE)]
 }

@@ -1,6 +1,7 @@
 //! The box: one command in fresh namespaces, within limits and watched from outside.
 
 mod account;
+mod archive;
 mod disk;
 mod export;
 mod folder;
@@ -25,7 +26,7 @@ use std::time::Duration;
 
 use werkrevisor_core::checks::{Run, Sensor, Step};
 use werkrevisor_core::internal::config::{Config, Sandboxing};
-use werkrevisor_core::{Side, Snapshot, Source};
+use werkrevisor_core::{RepoPath, Side, Snapshot, Source};
 
 pub(crate) use self::account::Account;
 use self::layout::Layout;
@@ -80,15 +81,37 @@ impl Jail {
         snapshot: Snapshot,
     ) -> Result<Workspace, BoxError> {
         let workspace = self.workspace()?;
+        self.export_into(&workspace, source, snapshot, &|_| true)?;
+        Ok(workspace)
+    }
+
+    /// Adds some files of `snapshot` to a tree that lacks them.
+    pub(crate) fn export_into(
+        &self,
+        workspace: &Workspace,
+        source: &dyn Source,
+        snapshot: Snapshot,
+        is_wanted: &dyn Fn(&RepoPath) -> bool,
+    ) -> Result<(), BoxError> {
         export::export(
             source,
             snapshot,
-            &workspace,
+            is_wanted,
+            workspace,
             self.account,
             self.limits.disk,
             &self.cancelled,
-        )?;
-        Ok(workspace)
+        )
+    }
+
+    /// Adds to `workspace` what [`Workspace::pack`] wrote.
+    pub(crate) fn unpack(&self, archive: impl io::Read, workspace: &Workspace) -> io::Result<()> {
+        archive::unpack(archive, workspace, self.account)
+    }
+
+    /// Differs once a program that boxes find is another.
+    pub(crate) fn programs(&self) -> String {
+        self.layout.fingerprint()
     }
 
     /// Runs `job` to its end.
@@ -123,6 +146,7 @@ pub(crate) fn workspaces_folder(
 }
 
 /// One command.
+#[derive(Clone)]
 pub(crate) struct Job {
     pub(crate) side: Side,
     pub(crate) step: Step,

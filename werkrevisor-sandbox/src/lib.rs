@@ -34,6 +34,7 @@ mod test_support;
 #[cfg(target_os = "linux")]
 mod token;
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use werkrevisor_core::Reviewer;
@@ -47,8 +48,14 @@ use crate::{doctor::examine, error::BoxError, runner::Sandbox};
 
 /// `reviewer` with the four checks, if its `[sandbox]` is enabled.
 pub fn equip(reviewer: Reviewer) -> Reviewer {
+    equip_with_cache(reviewer, None)
+}
+
+/// The same, with the base's installs and test results kept in the folder `cache` between reviews.
+/// Whoever can write there can forge a review.
+pub fn equip_with_cache(reviewer: Reviewer, cache: Option<PathBuf>) -> Reviewer {
     if reviewer.host().config().sandbox.enabled {
-        reviewer.with_checks(Arc::new(Sandbox))
+        reviewer.with_checks(Arc::new(Sandbox { cache }))
     } else {
         reviewer
     }
@@ -56,5 +63,10 @@ pub fn equip(reviewer: Reviewer) -> Reviewer {
 
 /// What the host lacks for boxes, if `[sandbox]` is enabled. It blocks during the self-test.
 pub fn doctor(config: &Config) -> Vec<Diagnosis> {
-    if config.sandbox.enabled { examine(config) } else { Vec::new() }
+    doctor_for(config, None)
+}
+
+/// The same, and whether boxes find the tools that the lock files at the top of `checkout` need.
+pub fn doctor_for(config: &Config, checkout: Option<&Path>) -> Vec<Diagnosis> {
+    if config.sandbox.enabled { examine(config, checkout) } else { Vec::new() }
 }

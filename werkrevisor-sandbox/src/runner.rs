@@ -1,5 +1,6 @@
 //! The check runner.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
@@ -13,15 +14,19 @@ use crate::checks;
 /// Runs the four checks in bubblewrap boxes, as the config of each change says.
 ///
 /// It works on threads of its own, so any runtime can await it. Dropping the future ends all boxes.
-pub(crate) struct Sandbox;
+#[derive(Default)]
+pub(crate) struct Sandbox {
+    /// The folder that outlives a review.
+    pub(crate) cache: Option<PathBuf>,
+}
 
 #[async_trait]
 impl CheckRunner for Sandbox {
     async fn run(&self, request: CheckRequest) -> Vec<CheckReport> {
         let cancel = CancelOnDrop::default();
-        let cancelled = cancel.0.clone();
+        let (cache, cancelled) = (self.cache.clone(), cancel.0.clone());
         let (sender, reports) = oneshot::channel();
-        let work = move || drop(sender.send(checks::run(&request, cancelled)));
+        let work = move || drop(sender.send(checks::run(&request, cache.as_deref(), cancelled)));
         let cause = match thread::Builder::new().name("checks".into()).spawn(work) {
             Ok(_) => match reports.await {
                 Ok(reports) => return reports,

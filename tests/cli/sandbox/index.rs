@@ -37,9 +37,13 @@ pub(super) struct Package<'a> {
     pub(super) os: Option<&'a str>,
 }
 
-/// The answers of an index, by host and path.
 #[derive(Default)]
-pub(super) struct Index(HashMap<String, Reply>);
+pub(super) struct Index {
+    /// By host and path.
+    answers: HashMap<String, Reply>,
+    /// The SHA-256 of the archive that was added last.
+    pub(super) last_sum: Vec<u8>,
+}
 
 impl Index {
     pub(super) fn add_npm(&mut self, Package { name, on_install, on_load, os }: Package<'_>) {
@@ -75,7 +79,7 @@ impl Index {
         self.add_archive(&format!("pip.test/{name}/{stem}.tar.gz"), &stem, &files);
         let page = format!("<!DOCTYPE html><a href='{stem}.tar.gz'>{stem}.tar.gz</a>");
         let page = Reply::new(200, page).with_header("content-type", "text/html");
-        self.0.insert(format!("pip.test/{name}/"), page);
+        self.answers.insert(format!("pip.test/{name}/"), page);
     }
 
     pub(super) fn add_cargo(&mut self, Package { name, on_install, on_load, .. }: Package<'_>) {
@@ -97,7 +101,7 @@ impl Index {
 
     fn add_json(&mut self, place: &str, value: &Value) {
         let reply = Reply::new(200, value).with_header("content-type", "application/json");
-        self.0.insert(place.into(), reply);
+        self.answers.insert(place.into(), reply);
     }
 
     /// Serves `files` in `folder` as a gzipped tar file, and returns its SHA-256.
@@ -114,14 +118,15 @@ impl Index {
         let length = tar.stdout.len();
         let head =
             format!("HTTP/1.1 200 OK\r\ncontent-length: {length}\r\nconnection: close\r\n\r\n");
-        self.0.insert(place.into(), Reply::Raw([head.as_bytes(), &tar.stdout].concat()));
-        hex::encode(digest(&SHA256, &tar.stdout))
+        self.answers.insert(place.into(), Reply::Raw([head.as_bytes(), &tar.stdout].concat()));
+        self.last_sum = digest(&SHA256, &tar.stdout).as_ref().into();
+        hex::encode(&self.last_sum)
     }
 
     pub(super) fn start(self) -> Server {
         Server::start(move |request| {
             let place = format!("{}{}", request.headers["host"], request.route());
-            self.0.get(&place).cloned().unwrap_or_else(|| Reply::new(404, "not found"))
+            self.answers.get(&place).cloned().unwrap_or_else(|| Reply::new(404, "not found"))
         })
     }
 }

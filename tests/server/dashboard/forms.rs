@@ -92,7 +92,10 @@ fn an_approval_counts_for_the_review_that_was_shown_and_is_on_the_record() {
     let visitor = Visitor::logged_in(&server);
     let number = scene.open_yellow();
     review(&scene, &server, number, "Build an image");
-    assert_has(&visitor.read("/"), &["Waiting for a human 1 Build an image YELLOW", "Dockerfile"]);
+    assert_has(
+        &visitor.read("/"),
+        &["Waiting for a human 1 1 YELLOW Build an image YELLOW", "Dockerfile"],
+    );
     let first = review_path(&server, number);
     assert_has(&visitor.read(&first), &["in the name of solo", "on the record", "Approve as solo"]);
     let stale = field(&visitor.get(&first), "ruling");
@@ -106,7 +109,7 @@ fn an_approval_counts_for_the_review_that_was_shown_and_is_on_the_record() {
         assert_page(&approve(path, ruling), 409, &["Nothing was approved", "its latest review"]);
     }
     let old_page = visitor.read(&first);
-    assert!(old_page.contains("no longer holds") && !old_page.contains("Approve as"));
+    assert!(old_page.contains("is out of date") && !old_page.contains("Approve as"));
     server.wait_until_idle();
     assert!(!scene.forge.is_merged(number));
 

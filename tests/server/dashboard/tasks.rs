@@ -149,7 +149,7 @@ fn what_the_switch_holds_names_the_way_on_and_an_error_names_its_cause() {
         &["ERROR the review did not complete", "This is not a pass"],
     );
     assert_shows(&browser, ".points", &["HTTP 500", "model_failed"]);
-    assert_shows(&browser, "#state code", &["/werkrevisor review"]);
+    assert_shows(&browser, "#state", &["/werkrevisor review"]);
     assert_readable(&browser);
 }
 

@@ -69,7 +69,7 @@ impl HardRule {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Found {
     pub(crate) remark: Remark,
-    /// None for an info, which has no reason.
+    /// None for an info that is no hint, and so has no reason.
     pub(crate) code: Option<&'static str>,
     pub(crate) claim: Option<Claim>,
     pub(crate) by_model: bool,
@@ -80,6 +80,12 @@ impl Found {
     pub fn coded(code: &ReasonCode, remark: Remark) -> Self {
         let code = (remark.weight != Weight::Info).then_some(code.name);
         Self { remark, code, claim: None, by_model: false }
+    }
+
+    /// An info that is also a hint with `code`.
+    pub fn hint(code: &ReasonCode, check: CheckKind, title: String) -> Self {
+        let remark = Remark::new(check, title, String::new(), Weight::Info);
+        Self { code: Some(code.name), ..Self::coded(code, remark) }
     }
 
     /// The same finding, about a file at the head.

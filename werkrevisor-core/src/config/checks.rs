@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::values::{BaseUrl, positive};
+use crate::Kind;
 use crate::verdict::check_report::{CheckKind, Ecosystem};
 
 /// `[checks]`
@@ -32,6 +33,8 @@ pub struct Checks {
     pub allow_hosts: Vec<HostPattern>,
     /// The files and folders outside the workspace that the code may open and write.
     pub allow_paths: Vec<String>,
+    /// A change of only such files runs no check.
+    pub skip_kinds: Vec<Kind>,
     /// How to boot the application, and what to ask it.
     pub smoke: Option<SmokePlan>,
 }
@@ -47,6 +50,7 @@ impl Default for Checks {
             required: vec![CheckKind::Tests],
             allow_hosts: Vec::new(),
             allow_paths: Vec::new(),
+            skip_kinds: Vec::new(),
             smoke: None,
         }
     }

@@ -33,7 +33,7 @@ pub fn markdown_details(review: &Review, max_chars: usize, link: Linker<'_>) -> 
     if has_findings {
         blocks.push("### Findings".into());
         let mut room = max_chars / 2;
-        blocks.extend((1..).zip(findings).map(|(number, finding)| {
+        blocks.extend((1..).zip(&findings).map(|(number, finding)| {
             let item = finding_item(number, finding, link);
             let left = room.checked_sub(item.chars().count());
             room = left.unwrap_or(room);

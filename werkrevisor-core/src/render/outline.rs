@@ -1,7 +1,7 @@
 //! What the reports for humans say, whatever their format.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use crate::text::{count, shorten};
 use crate::{
@@ -92,8 +92,8 @@ pub fn groups(review: &Review, hints: bool) -> Vec<Group<'_>> {
 /// The findings to list, from high to low, and a note on the others. Infos are [`what_ran`].
 ///
 /// The colour decides which are cut, so that those behind the verdict are the last to go.
-/// A critical one never is.
-pub(super) fn listed_findings(review: &Review) -> (Vec<&Finding>, Option<String>) {
+/// A critical one never is. The advice of a check stands only at the first finding that has it.
+pub(super) fn listed_findings(review: &Review) -> (Vec<Finding>, Option<String>) {
     let all = review.findings.iter().filter(|finding| finding.severity != Severity::Info);
     let (mut listed, mut others): (Vec<_>, Vec<_>) =
         all.enumerate().partition(|(_, finding)| finding.severity == Severity::Critical);
@@ -102,12 +102,20 @@ pub(super) fn listed_findings(review: &Review) -> (Vec<&Finding>, Option<String>
     listed.extend(others.into_iter().take(review.max_findings as usize));
     listed.sort_by_key(|(index, _)| *index);
     let note = format!("{} not listed; the JSON report has all.", count(more, "more finding"));
-    (listed.into_iter().map(|(_, finding)| finding).collect(), (more > 0).then_some(note))
+    let mut advised = HashSet::new();
+    let listed = listed.into_iter().map(|(_, finding)| match &finding.next {
+        Some(next) if finding.check.is_some() && !advised.insert((&finding.detail, next)) => {
+            Finding { detail: String::new(), next: None, ..finding.clone() }
+        }
+        _ => finding.clone(),
+    });
+    (listed.collect(), (more > 0).then_some(note))
 }
 
 /// One line of untrusted text for each info. The model's cannot pass for a measurement.
 pub fn what_ran(review: &Review) -> Vec<String> {
-    let infos = review.findings.iter().filter(|finding| finding.severity == Severity::Info);
+    let infos =
+        review.findings.iter().filter(|it| it.severity == Severity::Info && it.code.is_none());
     let lines = infos.map(|info| {
         let who = if info.by_model { "the model notes: " } else { "" };
         let evidence = info.evidence.iter().flat_map(|evidence| evidence.lines());

@@ -77,7 +77,7 @@ pub fn terminal(review: &Review, palette: Palette) -> String {
         groups.iter().flat_map(|group| group_lines(group, palette)).collect()
     };
     let (findings, more) = outline::listed_findings(review);
-    let findings = findings.into_iter().flat_map(|finding| finding_lines(finding, palette));
+    let findings = findings.iter().flat_map(|finding| finding_lines(finding, palette));
     section("Findings", findings.chain(more.map(|note| format!("  {note}"))).collect());
     section("Reasons", reasons(false));
     let packages =

@@ -31,11 +31,13 @@ pub(super) async fn run(
     runner: &dyn CheckRunner,
     rules: &[Box<dyn CheckRule>],
     model: Option<&dyn ModelClient>,
-    request: &ReviewRequest<'_>,
+    screening: &Screening,
 ) -> Checked {
+    let request = &screening.request();
     let config = request.subject.config();
     let mut failures = Vec::new();
     let mut to_run = CheckRequest::new(request.subject.clone(), request.source.clone());
+    to_run.progress = screening.progress.clone();
     if let Some(model) = model
         && can_be_probed(request)
     {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use super::coverage;
+use crate::checks::Progress;
 use crate::config::Allow;
 use crate::model::Masked;
 use crate::source::{Files, redact_in_place};
@@ -27,10 +28,16 @@ pub struct Screening {
     earlier: Vec<Earlier>,
     /// Only a review by a model needs it.
     masked: OnceLock<Masked>,
+    pub(super) progress: Progress,
 }
 
 impl Screening {
-    pub(super) fn new(subject: Subject, files: Files, outcome: Outcome) -> Self {
+    pub(super) fn new(
+        subject: Subject,
+        files: Files,
+        outcome: Outcome,
+        progress: Progress,
+    ) -> Self {
         let meter = Meter::new(subject.config().budget);
         Self {
             subject: Arc::new(subject),
@@ -40,6 +47,7 @@ impl Screening {
             lifts: Lifts::default(),
             earlier: Vec::new(),
             masked: OnceLock::new(),
+            progress,
         }
     }
 
@@ -66,6 +74,12 @@ impl Screening {
             self.apply_lifts(reason);
         }
         self.outcome.reasons = reasons;
+    }
+
+    /// Who is told what the checks of this review are doing.
+    #[doc(hidden)]
+    pub fn progress_mut(&mut self) -> &mut Progress {
+        &mut self.progress
     }
 
     /// What the rules have found, for a gate that knows more than they do.
@@ -124,6 +138,11 @@ impl Screening {
     /// Whether the change is worth running: it is not empty, and the rules do not stop it.
     pub(super) fn is_worth_running(&self) -> bool {
         self.why_no_model() != Some(ModelReview::Skipped) && self.subject.files().len() > 0
+    }
+
+    pub(super) fn has_only_skipped_kinds(&self) -> bool {
+        let skipped = &self.subject.config().checks.skip_kinds;
+        self.subject.files().flat_map(File::kinds).all(|kind| skipped.contains(&kind))
     }
 
     /// The review by the rules alone.

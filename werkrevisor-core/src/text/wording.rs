@@ -20,11 +20,13 @@ pub fn shorten(text: &str, max_chars: usize) -> Cow<'_, str> {
 /// There are none if no line does.
 pub fn gist(output: &str) -> Vec<&str> {
     const NPM: [&str; 2] = ["npm error", "npm ERR!"];
-    let marks = ["error:", "error[", "Error:", "ERROR:", "[ERROR]"].iter().chain(&NPM);
+    let marks = ["error:", "error[", "Error:", "ERROR:", "[ERROR]", "ERR_PNPM_"].iter().chain(&NPM);
     let lines = output.lines().filter(|line| {
         !line.trim().is_empty() && !line.starts_with('>') && !NPM.contains(&line.trim())
     });
-    lines.skip_while(|line| !marks.clone().any(|mark| line.contains(mark))).take(3).collect()
+    let is_error =
+        |line: &str| line.starts_with("error ") || marks.clone().any(|mark| line.contains(mark));
+    lines.skip_while(|line| !is_error(line)).take(3).collect()
 }
 
 #[cfg(test)]

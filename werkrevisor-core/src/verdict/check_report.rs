@@ -14,7 +14,7 @@ pub use run::{Carrier, End, Limit, Observation, Observed, Run, Sensor, Standing,
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use smoke::{Exchange, Reply, Smoke};
-pub use suite::{Coverage, Suite, Tally, TestCase, TestOutcome, Uncovered};
+pub use suite::{Coverage, Crash, Suite, Tally, TestCase, TestOutcome, Uncovered};
 
 const UNSTARTED: &str = "the sandbox could not start: ";
 

@@ -195,6 +195,6 @@ impl Reason {
     /// Whether a finding says all that it says.
     #[doc(hidden)]
     pub fn repeats_a_finding(&self) -> bool {
-        self.is(&MODEL_FINDING) || (self.finding.is_some() && !self.is(&LIFTED))
+        self.is(&MODEL_FINDING) || (self.finding.is_some() && !self.is(&LIFTED) && !self.is_hint())
     }
 }

@@ -4,6 +4,7 @@ mod acting;
 mod gathering;
 mod looking_up;
 mod notifying;
+mod progress;
 mod rechecking;
 mod reviewing;
 mod stack;

@@ -74,7 +74,7 @@ impl Ran<'_> {
                 format!("the install of {}", steady::name(&dependency.to_string()))
             }
             (None, Step::Install) => "the install".into(),
-            (None, Step::Test) => "the tests".into(),
+            (None, Step::Test | Step::Proof) => "the tests".into(),
             (None, Step::Boot) => "the application".into(),
             (None, Step::Probe) => "a probe".into(),
             (None, Step::Detonate) => "the install of a new dependency".into(),

@@ -1,7 +1,10 @@
 use werkrevisor_core::checks::{CheckRule, End, Evidence, Found, Limit, Step};
 
 use super::fold::{Hit, cause, fold};
-use super::reports;
+use super::{reports, steady};
+
+/// The exit code of a shell that does not find a command.
+const NOT_FOUND: i32 = 127;
 
 /// Each limit with its noun and its key in `[sandbox]`.
 const LIMITS: [(Limit, &str, &str); 5] = [
@@ -24,14 +27,32 @@ impl CheckRule for RunFailed {
             let title = format!("the install failed on {}", ran.side());
             Some(Hit::new(ran.check, title, lines.into_iter().chain(cause(&ran.run.output))))
         });
-        let next = "fix the install, or set `[checks] install` and `allow_hosts` to what it needs";
+        let mut outputs = reports::runs(evidence)
+            .filter(|ran| ran.run.step == Step::Install && ran.run.end == End::Exited(NOT_FOUND));
+        let next = outputs.find_map(|ran| missing_tool(&ran.run.output));
+        let next = next.as_deref().unwrap_or(
+            "fix the install, or set `[checks] install` and `allow_hosts` to what it needs",
+        );
         let failed = fold(failed, "further installs failed").into_iter().map(|it| it.warning(next));
         failed.chain(LIMITS.into_iter().flat_map(|limit| reaching(evidence, limit))).collect()
     }
 }
 
+/// What to do, if the shell says in `output` that it does not find a command.
+pub(super) fn missing_tool(output: &str) -> Option<String> {
+    let said = output.lines().rev().find_map(|line| {
+        line.strip_suffix(": not found").or(line.strip_suffix(": command not found"))
+    })?;
+    let tool = steady::name(said.rsplit(": ").next()?);
+    Some(format!(
+        "add `{tool}` to the project, or install it on the host: in /usr, or in a folder of `[sandbox] toolchains`"
+    ))
+}
+
 fn reaching(evidence: Evidence<'_>, (limit, noun, key): (Limit, &str, &str)) -> Vec<Found> {
-    let stopped = reports::runs(evidence).filter(|ran| ran.run.end == End::Limit(limit));
+    // The test of a fix for a hang is meant to hang over the base's code.
+    let stopped = reports::runs(evidence)
+        .filter(|ran| ran.run.end == End::Limit(limit) && ran.run.step != Step::Proof);
     let hits = stopped.map(|ran| {
         let title = format!("{} reached the limit on {noun} on {}", ran.actor(), ran.side());
         let line = format!("stopped {} ms into `{}`", ran.run.milliseconds, ran.run.command);

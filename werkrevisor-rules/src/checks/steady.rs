@@ -4,13 +4,15 @@ use werkrevisor_core::internal::text::{digest, printable, shorten};
 
 const MAX_NAME_CHARS: usize = 120;
 
-/// `text` on one line. A long one is cut, and a digest stands for the rest.
+/// `text` on one line. A long one keeps both ends, since names that begin alike differ at their
+/// end, and a digest stands for the rest.
 pub(super) fn name(text: &str) -> String {
     let whole = printable(text);
-    match shorten(&whole, MAX_NAME_CHARS) {
-        cut if cut == whole => cut.into_owned(),
-        cut => format!("{cut} ({})", fingerprint(&[text])),
+    if whole.chars().count() <= MAX_NAME_CHARS {
+        return whole.into();
     }
+    let end = whole.char_indices().nth_back(MAX_NAME_CHARS * 2 / 3).map_or(0, |(at, _)| at);
+    format!("{}{} ({})", shorten(&whole, MAX_NAME_CHARS / 3), &whole[end..], fingerprint(&[text]))
 }
 
 /// Stands for exactly these names.
@@ -65,6 +67,6 @@ mod tests {
     #[test]
     fn long_names_that_begin_alike_stay_apart() {
         let [a, b] = ["a", "b"].map(|end| name(&("x".repeat(500) + end)));
-        assert!(a != b && a.len() < 150);
+        assert!(a.contains("xa (") && b.contains("xb (") && a.len() < 150);
     }
 }

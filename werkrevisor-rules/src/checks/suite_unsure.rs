@@ -6,7 +6,7 @@ use werkrevisor_core::checks::{CheckKind, CheckRule, End, Evidence, Found, Step,
 
 use super::fold::Hit;
 use super::reports::{self, executed, tally_text};
-use super::steady;
+use super::{new_test_failed, run_failed, steady};
 
 const MAX_GONE: usize = 4;
 
@@ -69,7 +69,10 @@ impl CheckRule for SuiteUnsure {
                 Some(listing(suite, fate, title)?.at(path, first.line).warning(next))
             });
             let shared = listing(suite, Fate::FailingOnBoth, "some tests fail on base too");
-            of_the_whole(evidence, suite).chain(warnings).chain(shared.map(Hit::info))
+            mishaps(suite)
+                .chain(of_the_whole(evidence, suite))
+                .chain(warnings)
+                .chain(shared.map(Hit::info))
         });
         findings.collect()
     }
@@ -77,7 +80,7 @@ impl CheckRule for SuiteUnsure {
 
 fn fate(case: &TestCase) -> Option<Fate> {
     let passed_on_base = case.base.contains(&Passed);
-    if case.is_regression() {
+    if case.is_regression() || new_test_failed::is_confirmed(case) {
         None
     } else if !case.head.contains(&Failed) {
         let is_skipped = case.head.contains(&Skipped) && !case.head.contains(&Passed);
@@ -125,12 +128,42 @@ fn outcomes(outcomes: &[TestOutcome]) -> String {
 }
 
 /// Whether a warning of its own tells why `side` has no results.
-fn was_cut_short(evidence: Evidence<'_>, side: Side) -> bool {
+fn was_cut_short(evidence: Evidence<'_>, suite: &Suite, side: Side) -> bool {
     let runs = reports::runs(evidence).filter(|ran| ran.check == CheckKind::Tests);
-    runs.map(|ran| ran.run).filter(|run| run.side == side).any(|run| {
-        matches!(run.end, End::Limit(_))
-            || run.step == Step::Install && run.end.failure_code().is_some()
-    })
+    suite.crashes.iter().any(|it| it.side == side)
+        || runs.map(|ran| ran.run).filter(|run| run.side == side).any(|run| {
+            matches!(run.end, End::Limit(_))
+                || run.step == Step::Install && run.end.failure_code().is_some()
+        })
+}
+
+/// The warnings about what went wrong around the tests.
+fn mishaps(suite: &Suite) -> impl Iterator<Item = Found> {
+    let crashes =
+        [(Side::Old, "base"), (Side::New, "head")].into_iter().filter_map(|(side, name)| {
+            let mut causes = suite
+                .crashes
+                .iter()
+                .filter(|it| it.side == side)
+                .map(|it| it.cause.clone())
+                .peekable();
+            let next = causes.peek().and_then(|cause| run_failed::missing_tool(cause));
+            let hit = Hit::of_any(
+                CheckKind::Tests,
+                format!("the test runner broke off on {name}"),
+                causes,
+            )?;
+            Some(hit.warning(
+                next.as_deref().unwrap_or("run the tests there, and fix what stops the runner"),
+            ))
+        });
+    let damage = suite.was_cache_damaged.then(|| {
+        let line =
+            "an entry did not match its checksum, so it was removed and its work was done anew";
+        Hit::new(CheckKind::Tests, "the cache of the checks was damaged", [line.into()])
+            .warning("review again, and check the disk and who writes to the cache's folder")
+    });
+    crashes.chain(damage)
 }
 
 /// The warnings that follow from the numbers.
@@ -147,13 +180,15 @@ fn of_the_whole(evidence: Evidence<'_>, suite: &Suite) -> impl Iterator<Item = F
     let gone = gone.take(MAX_GONE);
     let warnings = [
         (
-            suite.base.map_or(!was_cut_short(evidence, Side::Old), |it| it.failed > it.passed),
+            suite
+                .base
+                .map_or(!was_cut_short(evidence, suite, Side::Old), |it| it.failed > it.passed),
             "the tests are too broken on base to compare",
             "fix the tests on the base branch, or `[checks] install` and `test`",
             Vec::new(),
         ),
         (
-            suite.head.is_none() && !was_cut_short(evidence, Side::New),
+            suite.head.is_none() && !was_cut_short(evidence, suite, Side::New),
             "the tests gave no results on head",
             "run the tests on head",
             Vec::new(),

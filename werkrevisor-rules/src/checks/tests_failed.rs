@@ -10,13 +10,12 @@ const RULE: HardRule = HardRule::new(
     "A test passes on base and fails on head.",
     "The test passed twice on the merge base and failed three times on the head, in the sandbox.\n\
      Where the runner names no tests, its exit code stands for the whole suite.\n\
-     A flaky test and a new failing one are warnings, and a failure that base shares is an info.\n\
-     Mend the code, or the test if the new behaviour is meant. An approver can lift the reason.",
+     A flaky test is a warning, and a failure that base shares is an info.\n\
+     Fix the code, or the test if the new behaviour is meant. An approver can lift the reason.",
 );
 
-const DETAIL: &str = "Each run on base passed and each run on head failed, in the same sandbox \
-                      and with the same command. So the change is the cause, and not chance.";
-const NEXT: &str = "mend the code, or the test if the new behaviour is meant";
+const DETAIL: &str = "Each run on base passed and each run on head failed, in the same sandbox. So the change is the cause, and not chance.";
+const NEXT: &str = "fix the code, or the test if the new behaviour is meant";
 
 pub(super) struct TestsFailed;
 

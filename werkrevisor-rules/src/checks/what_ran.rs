@@ -36,7 +36,13 @@ fn results(report: &CheckReport) -> Vec<String> {
             });
             let sides = [("head", suite.head), ("base", suite.base)];
             let sides = sides.map(|(side, tally)| format!("{} on {side}", tally_text(tally)));
-            sides.into_iter().chain(coverage).collect()
+            let notes = [
+                (suite.lacks_names, "no results per test, so the exit code counts as one test"),
+                (suite.is_base_cached, "the counts of base are from an earlier review"),
+            ];
+            let notes = notes.into_iter().filter(|it| it.0).map(|it| it.1.to_owned());
+            let installs = suite.installed_by.iter().map(|it| format!("installed by {it}"));
+            sides.into_iter().chain(notes).chain(installs).chain(coverage).collect()
         }
         Some(Measured::Probes(all)) => {
             let [held, failed, void] = [Some(true), Some(false), None]

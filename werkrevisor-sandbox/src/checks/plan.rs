@@ -1,7 +1,10 @@
 //! What installs and tests a repository: its config, or else what the base branch's files suggest.
 
+mod install;
+mod node;
 mod npm;
 mod python;
+mod selection;
 #[cfg(test)]
 mod tests;
 mod tool;
@@ -10,6 +13,10 @@ use werkrevisor_core::checks::Step;
 use werkrevisor_core::config::Checks;
 use werkrevisor_core::{RepoPath, Side};
 
+use self::install::Recipe;
+pub(super) use self::install::{Reuse, is_input};
+use self::selection::Runner;
+pub(super) use self::selection::{Grain, file_of};
 use self::tool::Tool;
 use super::tree::{Tree, below};
 use crate::jail::Job;
@@ -17,6 +24,13 @@ use crate::mounts::CACHE;
 
 const MAX_PROJECTS: usize = 8;
 const MAX_DEPTH: usize = 2;
+/// What the installs call, by name.
+const SCRIPTS: [(&str, &str); 4] = [
+    ("poetry.sh", include_str!("plan/poetry.sh")),
+    ("uv.sh", include_str!("plan/uv.sh")),
+    ("venv.sh", include_str!("plan/venv.sh")),
+    ("yarn.sh", include_str!("plan/yarn.sh")),
+];
 /// A manifest in these is a sample, or somebody else's.
 const NO_PROJECTS: &[&str] = &[
     "doc",
@@ -52,10 +66,14 @@ struct Project {
 pub(super) struct Install {
     /// The [`TestCommand::project`] that needs it. With none, all do.
     pub(super) project: Option<usize>,
+    /// The tool and its source, for the report.
+    pub(super) name: &'static str,
+    pub(super) reuse: Reuse,
     pub(super) job: Job,
 }
 
 /// One test command, on one side.
+#[derive(Clone)]
 pub(super) struct TestCommand {
     /// Which project it tests. With none, it is the configured command.
     pub(super) project: Option<usize>,
@@ -65,10 +83,11 @@ pub(super) struct TestCommand {
     pub(super) prefix: String,
     pub(super) job: Job,
     pub(super) reports: Reports,
+    runner: Runner,
 }
 
 /// Where a test command leaves its results.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Reports {
     Printed,
     /// The JUnit file or folder of the config, which must be there.
@@ -98,43 +117,61 @@ impl Plan {
     }
 
     pub(super) fn installs(&self, side: Side, tree: &Tree) -> Vec<Install> {
-        let install = |project: Option<usize>, command: &str, needs_venv: bool| {
-            let mut job = self.job(side, Step::Install, project, command);
-            if needs_venv {
-                python::make_venv_first(&mut job, &self.venv(project));
-            }
-            self.enter_folder(&mut job, project);
-            Install { project, job }
+        let install = |project: Option<usize>, Recipe { name, command, reuse }| {
+            let mut job = self.job(side, Step::Install, project, &command);
+            job.files = SCRIPTS.map(|(name, text)| (name.into(), text.into())).into();
+            Install { project, name, reuse, job }
         };
         if let Some(command) = &self.checks.install {
-            return vec![install(None, command, self.uses_python())];
+            let command = if self.uses_python() {
+                python::make_venv_first(command, "", &self.venv(None))
+            } else {
+                command.clone()
+            };
+            // Nobody knows what it reads or builds.
+            return vec![install(
+                None,
+                Recipe { name: "`[checks] install`", command, reuse: Reuse::Nothing },
+            )];
         }
-        let installs = self.projects.iter().enumerate().filter_map(|(index, project)| {
-            let command = project.tool_in(tree)?.install(&project.folder, tree)?;
-            Some(install(Some(index), &command, project.tool == Tool::Pytest))
-        });
-        installs.collect()
+        let mut installs = Vec::<Install>::new();
+        for (index, project) in self.projects.iter().enumerate() {
+            let recipe = project
+                .tool_in(tree)
+                .and_then(|tool| tool.install(&project.folder, tree, &self.venv(Some(index))));
+            let Some(recipe) = recipe else { continue };
+            // The members of a workspace share one.
+            match installs.iter_mut().find(|it| it.job.command == recipe.command) {
+                Some(shared) => shared.project = None,
+                None => installs.push(install(Some(index), recipe)),
+            }
+        }
+        installs
     }
 
     /// The same projects in the same order on each side; none where a side lacks the project.
     pub(super) fn tests(&self, side: Side, tree: &Tree) -> Vec<Option<TestCommand>> {
         let configured = || self.checks.junit.clone().map(Reports::Configured);
-        let test = |project: Option<usize>, prefix, (command, reports): (String, Reports)| {
-            let mut job = self.job(side, Step::Test, project, &command);
-            self.enter_folder(&mut job, project);
-            let folder = project.map(|index| self.projects[index].folder.clone());
-            TestCommand { project, folder: folder.unwrap_or_default(), prefix, job, reports }
+        let test = |project: Option<usize>, prefix, (command, reports, runner): (String, _, _)| {
+            let folder =
+                project.map(|index| self.projects[index].folder.clone()).unwrap_or_default();
+            let job = self.job(side, Step::Test, project, &enter(&folder, &command));
+            TestCommand { project, folder, prefix, job, reports, runner }
         };
         if let Some(command) = &self.checks.test {
             let reports = configured().unwrap_or(Reports::Printed);
-            return vec![Some(test(None, String::new(), (command.clone(), reports)))];
+            return vec![Some(test(
+                None,
+                String::new(),
+                (command.clone(), reports, Runner::Whole),
+            ))];
         }
         let is_alone = self.tested().count() == 1;
         let tests = self.tested().map(|(index, project)| {
             let tool = project.tool_in(tree)?;
             let prefix = if is_alone { String::new() } else { project.prefix() };
             let command = match configured() {
-                Some(reports) if is_alone => (tool.plain_test().to_owned(), reports),
+                Some(reports) if is_alone => (tool.plain_test().to_owned(), reports, Runner::Whole),
                 _ => tool.test(&project.folder, tree),
             };
             Some(test(Some(index), prefix, command))
@@ -170,13 +207,6 @@ impl Plan {
     fn venv(&self, project: Option<usize>) -> String {
         let is_shared = self.checks.install.is_some() || self.checks.test.is_some();
         python::venv(if is_shared { 0 } else { project.unwrap_or(0) })
-    }
-
-    fn enter_folder(&self, job: &mut Job, project: Option<usize>) {
-        let folder = project.map_or("", |index| &self.projects[index].folder);
-        if !folder.is_empty() {
-            job.command = format!("cd {} || exit; {}", quoted(&format!("./{folder}")), job.command);
-        }
     }
 }
 
@@ -224,6 +254,15 @@ fn detect(tree: &Tree) -> Vec<Project> {
         }
     }
     projects
+}
+
+/// `command`, in `folder`.
+fn enter(folder: &str, command: &str) -> String {
+    if folder.is_empty() {
+        command.into()
+    } else {
+        format!("cd {} || exit; {command}", quoted(&format!("./{folder}")))
+    }
 }
 
 /// `word` for the shell.

@@ -14,6 +14,7 @@ mod tests;
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
 use werkrevisor_core::checks::TestOutcome;
 
 use crate::excerpt;
@@ -24,7 +25,7 @@ const MAX_MESSAGE_LINES: usize = 5;
 const MAX_PLACES: usize = 16;
 
 /// One test of one run.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Test {
     pub(super) id: String,
     pub(super) outcome: TestOutcome,
@@ -34,7 +35,7 @@ pub(super) struct Test {
     pub(super) failure: Failure,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Failure {
     pub(super) message: Option<String>,
     /// The files and lines that it names, in the runner's spelling, the likeliest first.
@@ -79,7 +80,8 @@ impl Failure {
         let lines = lines.take_while(|it| !is_trace(it) && !it.starts_with("note: run with"));
         let message = lines.take(MAX_MESSAGE_LINES).collect::<Vec<_>>().join(" ");
         let message = excerpt::start(&message, MAX_MESSAGE_CHARS);
-        let trace = without_colours(trace);
+        // Python writes a place as `File "a.py", line 12`.
+        let trace = without_colours(trace).replace("\", line ", ":");
         let words = trace.split(|c: char| c.is_whitespace() || "()[]'\",".contains(c));
         let places = words.filter_map(place).take(MAX_PLACES).collect();
         Self { message: Some(message).filter(|it| !it.is_empty()), places }

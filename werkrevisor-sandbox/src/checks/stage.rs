@@ -2,16 +2,61 @@
 
 mod inventory;
 
+use std::collections::HashSet;
+use std::path::Path;
 use std::{mem, thread};
 
-use werkrevisor_core::checks::{End, Limit, Run, Step};
-use werkrevisor_core::{Side, Source};
+use werkrevisor_core::checks::{CheckRequest, End, Limit, Observed, Progress, Run, Standing, Step};
+use werkrevisor_core::{RepoPath, Side, Snapshot, Source};
 
 use self::inventory::Inventory;
-use super::plan::Plan;
-use super::tree::Tree;
+use super::cache::{self, Cache, Entry};
+use super::plan::{self, Install, Plan, Reuse};
+use super::tree::{Tree, join};
 use super::{CRASHED, Halt, no_thread};
+use crate::BoxError;
 use crate::jail::{Jail, Job, Ran, Running, Workspace};
+use crate::mounts::{CACHE, TREE};
+
+/// What both sides have in common.
+pub(super) struct Shared<'a> {
+    jail: &'a Jail,
+    source: &'a dyn Source,
+    pub(super) plan: &'a Plan,
+    pub(super) cache: Cache,
+    pub(super) progress: &'a Progress,
+    /// What base takes from the cache.
+    reuse: Reuse,
+    /// Whether head can take the same.
+    has_same_inputs: bool,
+}
+
+impl<'a> Shared<'a> {
+    pub(super) fn new(
+        jail: &'a Jail,
+        request: &'a CheckRequest,
+        plan: &'a Plan,
+        cache: Option<&Path>,
+    ) -> Result<Self, Halt> {
+        let (subject, source) = (&*request.subject, &*request.source);
+        let base_tree = Tree::of(source, Snapshot::MergeBase)?;
+        let base = plan.installs(Side::Old, &base_tree);
+        let head = plan.installs(Side::New, &Tree::of(source, Snapshot::Head)?);
+        let commands =
+            |installs: &[Install]| Vec::from_iter(installs.iter().map(|it| it.job.command.clone()));
+        let has_same_inputs = commands(&base) == commands(&head)
+            && !subject.files().any(|file| file.change().names().any(plan::is_input));
+        let mut all = commands(&base);
+        all.extend(
+            plan.tests(Side::Old, &base_tree)
+                .into_iter()
+                .map(|it| it.map(|it| it.job.command).unwrap_or_default()),
+        );
+        let cache = Cache::open(cache, jail, subject, source, &all)?;
+        let reuse = base.iter().map(|it| it.reuse).min().unwrap_or(Reuse::Nothing);
+        Ok(Self { jail, source, plan, cache, progress: &request.progress, reuse, has_same_inputs })
+    }
+}
 
 pub(super) struct Stages<'a> {
     pub(super) base: Stage<'a>,
@@ -20,9 +65,10 @@ pub(super) struct Stages<'a> {
 
 impl<'a> Stages<'a> {
     /// Nothing is exported or installed before its first use.
-    pub(super) fn new(jail: &'a Jail, source: &'a dyn Source, plan: &'a Plan) -> Self {
-        let stage = |side| Stage { jail, source, plan, side, installed: None, runs: Vec::new() };
-        Self { base: stage(Side::Old), head: stage(Side::New) }
+    pub(super) fn new(shared: &'a Shared<'a>) -> Self {
+        let stage = |side, reuse| Stage { shared, side, reuse, installed: None, runs: Vec::new() };
+        let of_head = if shared.has_same_inputs { shared.reuse } else { Reuse::Nothing };
+        Self { base: stage(Side::Old, shared.reuse), head: stage(Side::New, of_head) }
     }
 
     /// Does `work` on base and head at the same time.
@@ -31,6 +77,14 @@ impl<'a> Stages<'a> {
         work: impl Fn(&mut Stage<'a>) -> Result<T, Halt> + Sync,
     ) -> Result<(T, T), Halt> {
         let Self { base, head } = self;
+        // Base goes first, so that head can take its install.
+        if head.reuse != Reuse::Nothing
+            && head.installed.is_none()
+            && base.installed.is_none()
+            && !base.shared.cache.has(Entry::Install)
+        {
+            base.reset()?;
+        }
         thread::scope(|scope| {
             let base = thread::Builder::new().spawn_scoped(scope, || work(base));
             let base = base.map_err(|error| Halt(no_thread(&error)))?;
@@ -49,10 +103,9 @@ impl<'a> Stages<'a> {
 
 /// One side.
 pub(super) struct Stage<'a> {
-    jail: &'a Jail,
-    source: &'a dyn Source,
-    plan: &'a Plan,
+    pub(super) shared: &'a Shared<'a>,
     pub(super) side: Side,
+    reuse: Reuse,
     installed: Option<Installed>,
     runs: Vec<Run>,
 }
@@ -70,12 +123,27 @@ struct Installed {
 enum Wear {
     Untouched,
     Littered,
-    Full,
+    /// Its disk is full, or it holds another side's files.
+    Spoilt,
 }
 
 impl<'a> Stage<'a> {
     pub(super) fn tree(&self) -> Result<Tree<'a>, Halt> {
-        Ok(Tree::of(self.source, self.side.into())?)
+        Ok(Tree::of(self.shared.source, self.side.into())?)
+    }
+
+    /// Whether the sensors saw nothing but downloads so far. A later review would not see the rest.
+    pub(super) fn was_quiet(&self) -> bool {
+        self.runs.iter().all(|run| {
+            let mut seen = run.observations.iter().map(|it| &it.what);
+            run.unarmed.is_empty()
+                && seen.all(|it| {
+                    matches!(
+                        it,
+                        Observed::Egress { standing: Standing::Index | Standing::Allowed, .. }
+                    )
+                })
+        })
     }
 
     /// The workspace as its install left it.
@@ -86,23 +154,78 @@ impl<'a> Stage<'a> {
         let usable = self.installed.take().filter(|it| match it.wear {
             Wear::Untouched => true,
             Wear::Littered => it.inventory.restore(&it.workspace),
-            Wear::Full => false,
+            Wear::Spoilt => false,
         });
         let installed = usable.map_or_else(|| self.install(), Ok)?;
         let installed = self.installed.insert(Installed { wear: Wear::Untouched, ..installed });
-        let Self { jail, plan, side, .. } = *self;
+        let (Shared { jail, plan, .. }, side) = (self.shared, self.side);
         Ok(Ready { jail, plan, side, installed, runs: &mut self.runs })
     }
 
+    /// The head's workspace with the base's files at `paths`. The next reset discards it.
+    ///
+    /// The change's code has run there, so all that runs there later counts as the head's.
+    pub(super) fn with_files_of_base(
+        &mut self,
+        paths: &HashSet<&RepoPath>,
+    ) -> Result<Ready<'_>, Halt> {
+        let Shared { jail, source, plan, .. } = *self.shared;
+        let installs = plan.installs(self.side, &self.tree()?);
+        let mut ready = self.reset()?;
+        ready.wear(Wear::Spoilt);
+        for path in paths {
+            ready
+                .workspace()
+                .remove(path.as_str())
+                .map_err(BoxError::doing("clear a workspace"))?;
+        }
+        jail.export_into(ready.workspace(), source, Snapshot::MergeBase, &|it| paths.contains(it))?;
+        // These may have built the head's code.
+        for install in installs.into_iter().filter(|it| it.reuse != Reuse::Everything) {
+            if ready.run(&Job { step: Step::Proof, ..install.job })?.0 != End::Exited(0) {
+                ready.installed.failed.push(install.project);
+            }
+        }
+        Ok(ready)
+    }
+
     fn install(&mut self) -> Result<Installed, Halt> {
-        let workspace = self.jail.export(self.source, self.side.into())?;
+        let Shared { jail, source, plan, ref cache, .. } = *self.shared;
+        let tree = self.tree()?;
+        let mut workspace = jail.export(source, self.side.into())?;
+        let archive = if self.reuse == Reuse::Nothing { None } else { cache.get(Entry::Install) };
+        let unpacked = archive.map(|it| jail.unpack(it, &workspace).is_ok());
+        if unpacked == Some(false) {
+            // A file of this tree is in the way.
+            workspace = jail.export(source, self.side.into())?;
+        }
+        let is_done = unpacked == Some(true) && self.reuse == Reuse::Everything;
         let mut failed = Vec::new();
-        for install in self.plan.installs(self.side, &self.tree()?) {
-            let run = self.jail.run(&workspace, &install.job)?.run;
+        for install in plan.installs(self.side, &tree).iter().filter(|_| !is_done) {
+            let run = jail.run(&workspace, &install.job)?.run;
             if run.end != End::Exited(0) {
                 failed.push(install.project);
             }
             self.runs.push(run);
+        }
+        if self.side == Side::Old
+            && self.reuse != Reuse::Nothing
+            && unpacked.is_none()
+            && failed.is_empty()
+            && self.was_quiet()
+        {
+            let folders = match self.reuse {
+                Reuse::Everything => {
+                    let packages = tree
+                        .named("package.json")
+                        .iter()
+                        .map(|it| format!("{TREE}/{}", join(it.folder(), "node_modules")));
+                    // pnpm keeps there the version of itself that a project asks for.
+                    packages.chain([format!("{CACHE}/pnpm"), format!("{CACHE}/xdg/node")]).collect()
+                }
+                _ => vec![CACHE.to_owned()],
+            };
+            cache.put(Entry::Install, |to| workspace.pack(&folders, cache::MAX_BYTES, to));
         }
         let inventory = Inventory::of(&workspace);
         Ok(Installed { workspace, failed, inventory, wear: Wear::Untouched })
@@ -156,7 +279,7 @@ impl Ready<'_> {
         let end = run.end;
         self.runs.push(run);
         if end == End::Limit(Limit::Disk) {
-            self.wear(Wear::Full);
+            self.wear(Wear::Spoilt);
         }
         end
     }

@@ -1,127 +1,136 @@
-//! The repository's tests on base and head, repeated while one looks like a regression.
+//! The repository's tests on base and head, repeated while a failure is in doubt.
 
 mod attempt;
+mod crash;
 mod history;
 mod lacks;
+mod proof;
+mod renames;
 mod reports;
+mod round;
 
 use werkrevisor_core::checks::{
-    CheckKind, CheckReport, Measured, Suite, Tally, TestCase, TestOutcome,
+    CheckKind, CheckReport, Measured, Phase, Suite, Tally, TestOutcome,
 };
 use werkrevisor_core::internal::text;
 use werkrevisor_core::{Side, Subject};
 
-use self::attempt::Attempt;
+use self::attempt::{Attempt, Faults};
 use self::history::History;
+use self::lacks::Lacks;
+use self::renames::Renames;
+use self::round::Round;
 use super::Halt;
-use super::coverage::Hits;
-use super::plan::Plan;
-use super::stage::{Stage, Stages};
+use super::cache::Entry;
+use super::stage::Stages;
 
 const MAX_CASES: usize = 200;
+const MAX_SKIPPED: usize = 50;
 
-pub(super) fn run(
-    stages: &mut Stages,
-    plan: &Plan,
-    subject: &Subject,
-) -> Result<CheckReport, Halt> {
-    let coverage_file = subject.config().checks.coverage.as_deref();
+pub(super) fn run(stages: &mut Stages, subject: &Subject) -> Result<CheckReport, Halt> {
+    let shared = stages.head.shared;
+    let (plan, cache) = (shared.plan, &shared.cache);
     let head_tree = stages.head.tree()?;
     let commands = plan
         .tests(Side::New, &head_tree)
         .into_iter()
         .zip(plan.tests(Side::Old, &stages.base.tree()?));
-    let mut histories: Vec<_> = commands.map(|(head, base)| History::new(head.or(base))).collect();
-    let mut suite = Suite::default();
-    let mut invalid = Vec::new();
+    let brought_in = Lacks::of(&head_tree).brought_in_by(subject);
+    let mut histories: Vec<_> =
+        commands.map(|(head, base)| History::new(head.or(base), brought_in.clone())).collect();
+    let (mut suite, mut faults) = (Suite::default(), Faults::default());
 
-    let mut due = vec![true; histories.len()];
-    for number in 0..TestCase::HEAD_RUNS.max(TestCase::BASE_RUNS) {
-        let (base, head) = stages.both(|stage| match stage.side {
-            Side::Old if number < TestCase::BASE_RUNS => round(stage, plan, &due, None),
-            Side::New if number < TestCase::HEAD_RUNS => {
-                round(stage, plan, &due, if number == 0 { coverage_file } else { None })
-            }
-            _ => Ok(Round::default()),
-        })?;
-        if let Some(hits) = &head.hits {
-            suite.coverage = Some(hits.of_change(subject, &head_tree));
-        }
-        for (side, round) in [(Side::Old, base), (Side::New, head)] {
-            invalid.extend(round.invalid);
-            for (index, attempt) in round.attempts {
-                histories[index].add(side, attempt);
-            }
-        }
-        due = histories.iter().map(History::needs_rerun).collect();
-        if !due.contains(&true) {
+    let cached = cache
+        .get(Entry::Results)
+        .and_then(|it| serde_json::from_reader::<_, Vec<Attempt>>(it).ok());
+    let cached = cached.filter(|it| it.len() == histories.len());
+    suite.is_base_cached = cached.is_some();
+    histories
+        .iter_mut()
+        .zip(cached.into_iter().flatten())
+        .for_each(|(history, it)| history.recall(it));
+    let coverage_file = subject.config().checks.coverage.as_deref();
+    let (base, head) = stages.both(|stage| match stage.side {
+        Side::Old if suite.is_base_cached => Ok(Round::default()),
+        Side::Old => Round::first(stage, None),
+        Side::New => Round::first(stage, coverage_file),
+    })?;
+    if let Some(attempts) =
+        base.whole().filter(|_| !suite.is_base_cached && stages.base.was_quiet())
+    {
+        cache.put(Entry::Results, |to| Ok(serde_json::to_writer(to, &attempts)?));
+    }
+    suite.coverage = head.hits.as_ref().map(|hits| hits.of_change(subject, &head_tree));
+    let head_took = head.took;
+
+    let renames = Renames::of(subject);
+    let mut rounds = (base, head);
+    for number in 0.. {
+        rounds.0.add_to(Side::Old, &mut histories, &mut faults);
+        rounds.1.add_to(Side::New, &mut histories, &mut faults);
+        histories.iter_mut().for_each(|it| it.follow(&renames));
+        let [of_base, of_head] = [Side::Old, Side::New]
+            .map(|side| Vec::from_iter(histories.iter().map(|it| it.rerun(side))));
+        if of_base.iter().chain(&of_head).all(Option::is_none) {
             break;
         }
+        if number == 0 {
+            shared.progress.begin(Phase::Repeat);
+        }
+        rounds = stages.both(|stage| {
+            Round::again(stage, if stage.side == Side::Old { &of_base } else { &of_head })
+        })?;
     }
 
     suite.base = total(&histories, Side::Old);
     suite.head = total(&histories, Side::New);
     suite.cases = histories.iter().flat_map(|it| it.notable_cases(&head_tree)).collect();
+    // A change that fails its tests has more pressing news.
+    if !suite.cases.iter().any(|case| case.is_suspect() || case.is_new_and_failing()) {
+        suite.failing_over_base = proof::run(&mut stages.head, subject, &histories, head_took)?;
+    }
     suite.cases.sort_by_key(|case| {
         let failed = |outcomes: &[_]| outcomes.contains(&TestOutcome::Failed);
         // What was red before comes late, so that a red base does not crowd out what changed.
         let was_red = failed(&case.base) && !case.base.contains(&TestOutcome::Passed);
-        (!case.is_regression(), case.head.is_empty(), was_red, !failed(&case.head))
+        (
+            !case.is_regression(),
+            !case.is_new_and_failing(),
+            case.head.is_empty(),
+            was_red,
+            !failed(&case.head),
+        )
     });
     // Moving one file renames any number of tests.
     let omitted = suite.cases.iter().skip(MAX_CASES).filter(|case| !case.head.is_empty());
     suite.omitted = u32::try_from(omitted.count()).unwrap_or(u32::MAX);
     suite.cases.truncate(MAX_CASES);
 
+    let skipped = histories.iter().flat_map(|history| {
+        let skipped = history.on_head().filter(|(_, test, is_new)| {
+            *is_new && test.counts() && test.outcome == TestOutcome::Skipped
+        });
+        skipped.map(|(id, ..)| format!("{}{id}", history.prefix))
+    });
+    suite.new_and_skipped = skipped.take(MAX_SKIPPED).collect();
+    suite.lacks_names = histories
+        .iter()
+        .filter_map(|it| it.first(Side::New))
+        .any(|it| it.names_no_test() && !it.is_itemised);
+    suite.installed_by =
+        plan.installs(Side::New, &head_tree).iter().map(|it| it.name.into()).collect();
+    suite.installed_by.dedup();
+    (suite.crashes, suite.was_cache_damaged) = (faults.crashes, cache.was_damaged());
+
     if plan.left_out > 0 {
         let projects = text::count(plan.left_out, "more project");
-        invalid.push(format!("the results of {projects}: too many to run; set [checks] test"));
+        faults
+            .invalid
+            .push(format!("the results of {projects}: too many to run; set [checks] test"));
     }
     let mut report = CheckReport::new(CheckKind::Tests, Measured::Tests(suite));
-    report.invalid = invalid;
+    report.invalid = faults.invalid;
     Ok(report)
-}
-
-/// One run of each due project on one side.
-#[derive(Default)]
-struct Round {
-    /// By the index of the project's history. None where a run gave no outcomes.
-    attempts: Vec<(usize, Option<Attempt>)>,
-    hits: Option<Hits>,
-    invalid: Vec<String>,
-}
-
-fn round(
-    stage: &mut Stage,
-    plan: &Plan,
-    due: &[bool],
-    coverage_file: Option<&str>,
-) -> Result<Round, Halt> {
-    let side = stage.side;
-    let tree = stage.tree()?;
-    let (commands, submodules) = (plan.tests(side, &tree), lacks::submodules(&tree));
-    let mut ready = stage.reset()?;
-    let mut round = Round::default();
-    if let Some(file) = coverage_file {
-        reports::clear(ready.workspace(), file);
-    }
-    for (index, command) in commands.iter().enumerate().filter(|(index, _)| due[*index]) {
-        let attempt = match command {
-            Some(command) => Attempt::run(&mut ready, command, &submodules, &mut round.invalid)?,
-            None => Some(Attempt::default()),
-        };
-        round.attempts.push((index, attempt));
-    }
-    let attempts: Option<Vec<_>> = round.attempts.iter().map(|(_, it)| it.as_ref()).collect();
-    if let (Some(file), Some(attempts)) = (coverage_file, attempts) {
-        match reports::read(ready.workspace(), file, Hits::parse) {
-            Ok(hits) => round.hits = Some(hits),
-            // Many tools write no coverage after a failure.
-            Err(fault) if fault.is_missing && attempts.iter().any(|it| it.has_failed()) => {}
-            Err(fault) => round.invalid.push(fault.on(side)),
-        }
-    }
-    Ok(round)
 }
 
 /// None if any project gave no results, since the rest would pass for the whole.

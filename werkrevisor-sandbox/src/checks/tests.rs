@@ -28,7 +28,7 @@ pub(super) fn request(change: ChangeBuilder, checks: &str, sandbox: &str) -> Che
 
 fn reports(request: CheckRequest) -> Vec<CheckReport> {
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
-    runtime.block_on(Sandbox.run(request))
+    runtime.block_on(Sandbox::default().run(request))
 }
 
 fn suite_of(report: &CheckReport) -> &Suite {
@@ -107,7 +107,7 @@ fn dropping_the_future_ends_the_boxes_and_removes_their_folders() {
     };
     let sandbox = format!("dir = '{}'", dir.path().display());
     let request = request(notes(), "test = 'touch started; sleep 800'", &sandbox);
-    let runner = Sandbox;
+    let runner = Sandbox::default();
     let mut future = runner.run(request);
     wait_until(&mut || {
         assert_eq!(future.as_mut().poll(&mut Context::from_waker(Waker::noop())), Poll::Pending);

@@ -42,6 +42,18 @@ impl<'a> Tree<'a> {
         self.source.read_one(self.snapshot, self.file(folder, name)?, MAX_MANIFEST_BYTES).ok()
     }
 
+    /// The files of at most `max_bytes` that begin with `start`, in order.
+    pub(super) fn beginning_with(&self, start: &str, max_bytes: usize) -> Vec<RepoPath> {
+        let mut paths = Vec::from_iter(self.files_in(""));
+        paths.sort();
+        let texts = self.source.read(self.snapshot, &paths, max_bytes);
+        let fitting = paths
+            .into_iter()
+            .zip(texts)
+            .filter(|(_, text)| text.as_ref().is_ok_and(|it| it.starts_with(start)));
+        fitting.map(|(path, _)| path.clone()).collect()
+    }
+
     /// The file that a tool in `folder` means by `name`, unless that is in doubt.
     pub(super) fn locate(&self, folder: &str, name: &str) -> Option<&RepoPath> {
         let name = name.trim_start_matches("file://");
@@ -77,6 +89,13 @@ pub(super) fn join(folder: &str, name: &str) -> String {
         }
     }
     parts.join("/")
+}
+
+/// `folder` and those that hold it, up to the top.
+pub(super) fn and_above(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |it| {
+        (!it.is_empty()).then(|| it.rsplit_once('/').map_or("", |it| it.0))
+    })
 }
 
 /// The rest of `path`, if it lies in `folder`.

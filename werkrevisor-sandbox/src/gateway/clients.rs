@@ -45,7 +45,13 @@ pub(super) fn environment(policy: &Policy) -> Vec<(&'static str, String)> {
     set(&["JAVA_TOOL_OPTIONS"], &java_options());
     if let Some(index) = policy.index(Ecosystem::Npm) {
         set(&["npm_config_registry"], &format!("{}/", index.url));
-        set(&["YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY"], index.url.as_str());
+        set(
+            &["YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY", "pnpm_config_registry"],
+            index.url.as_str(),
+        );
+        if !index.target.tls {
+            set(&["YARN_UNSAFE_HTTP_WHITELIST"], &index.target.host);
+        }
     }
     if let Some(index) = policy.index(Ecosystem::Pip) {
         set(&["PIP_INDEX_URL", "UV_DEFAULT_INDEX"], index.url.as_str());

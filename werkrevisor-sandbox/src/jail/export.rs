@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustix::io::Errno;
 use werkrevisor_core::internal::text::{printable, shorten};
-use werkrevisor_core::{FileMode, ReadError, Snapshot, Source, TreeFile};
+use werkrevisor_core::{FileMode, ReadError, RepoPath, Snapshot, Source, TreeFile};
 
 use super::Workspace;
 use super::account::Account;
@@ -22,6 +22,7 @@ use crate::mounts::TREE;
 pub(super) fn export(
     source: &dyn Source,
     snapshot: Snapshot,
+    is_wanted: &dyn Fn(&RepoPath) -> bool,
     workspace: &Workspace,
     account: Account,
     max_bytes: u64,
@@ -40,6 +41,8 @@ pub(super) fn export(
             Err(BoxError::Cancelled)
         } else if bytes > max_bytes {
             Err(BoxError::TreeTooLarge(max_mib))
+        } else if !is_wanted(file.path) {
+            Ok(())
         } else {
             // Only for the write: the account may not be able to read the repository.
             let _acting = account.act();

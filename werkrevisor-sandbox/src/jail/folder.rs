@@ -62,12 +62,17 @@ impl Folder {
 
     /// Writes a file that does not exist yet.
     pub(super) fn make_file(&self, path: &Path, mode: u32, bytes: &[u8]) -> io::Result<()> {
+        self.create(path, mode)?.write_all(bytes)
+    }
+
+    /// An empty file that did not exist yet.
+    pub(super) fn create(&self, path: &Path, mode: u32) -> io::Result<File> {
         let (parent, name) = self.make_parent(path)?;
         let file =
             parent.open(name, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL, mode.into())?;
         // The host's umask has no say in a box.
         fs::fchmod(&file, mode.into())?;
-        File::from(file).write_all(bytes)
+        Ok(file.into())
     }
 
     pub(super) fn make_link(&self, path: &Path, target: &[u8]) -> io::Result<()> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
@@ -26,13 +27,15 @@ pub(super) const STEERING: [(&str, &str); 5] = [
     ("npm_config_userconfig", "/var/tmp/settings/npmrc"),
 ];
 
-const CACHES: [(&str, &str); 7] = [
+const CACHES: [(&str, &str); 9] = [
     ("CARGO_HOME", "cargo"),
     ("GOCACHE", "go-build"),
     ("GOPATH", "go"),
     ("GRADLE_USER_HOME", "gradle"),
     ("PIP_CACHE_DIR", "pip"),
+    ("PNPM_HOME", "pnpm"),
     ("XDG_CACHE_HOME", "xdg"),
+    ("YARN_GLOBAL_FOLDER", "yarn"),
     ("npm_config_cache", "npm"),
 ];
 const FIXED: [(&str, &str); 7] = [
@@ -130,6 +133,22 @@ impl Layout {
         links.push((CARGO_CONFIG.1.into(), CARGO_CONFIG.0.into()));
         let (bubblewrap, toolchains) = (find_bubblewrap()?, toolchains.into());
         Ok(Self { bubblewrap, toolchains, links, read_only })
+    }
+
+    /// Differs once a program in a box's `PATH` is added, removed or replaced.
+    pub(super) fn fingerprint(&self) -> String {
+        let folders = self
+            .toolchains
+            .iter()
+            .map(|it| it.join("bin"))
+            .chain(std::env::split_paths(SYSTEM_PATH));
+        let programs = folders.flat_map(|it| it.read_dir()).flatten().flatten().map(|it| it.path());
+        let mut stamps = Vec::from_iter(programs.map(|path| {
+            let stamp = path.metadata().ok().map(|it| (it.len(), it.mtime(), it.mtime_nsec()));
+            format!("{path:?} {stamp:?}")
+        }));
+        stamps.sort();
+        stamps.join("\n")
     }
 
     /// The call of bubblewrap for `job`. The variables of `network` come before the job's own.

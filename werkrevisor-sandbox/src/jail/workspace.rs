@@ -63,6 +63,11 @@ impl Workspace {
         Ok(workspace)
     }
 
+    /// A folder on the host that no box sees, and that goes with the workspace.
+    pub(crate) fn private_folder(&self) -> PathBuf {
+        self.path.join("private")
+    }
+
     /// Each folder's path in a box and on the host.
     pub(super) fn mounts(&self) -> impl Iterator<Item = (&'static str, PathBuf)> {
         PARTS.into_iter().map(|(inside, name)| (inside, self.path.join(name)))

@@ -1,5 +1,6 @@
 //! The cache and the ledger of a review, on the store.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,10 +27,15 @@ pub(super) async fn detached<T: Send + 'static>(
     }
 }
 
-pub(super) struct SharedCache(pub(super) Store);
+/// The answers in the database, and this instance's own folder.
+pub(super) struct SharedCache(pub(super) Store, pub(super) PathBuf);
 
 #[async_trait]
 impl Cache for SharedCache {
+    fn folder(&self) -> Option<&Path> {
+        Some(&self.1)
+    }
+
     async fn get(&self, key: &CacheKey) -> Option<String> {
         let (store, key) = (self.0.clone(), key.clone());
         detached(async move { store.answer(&key).await }).await.ok()?
@@ -138,7 +144,7 @@ mod tests {
         }
 
         async fn an_answer_comes_back_exactly(store: Store) {
-            let (cache, key) = (SharedCache(store), CacheKey::new("endpoint", "request"));
+            let (cache, key) = (SharedCache(store, PathBuf::new()), CacheKey::new("endpoint", "request"));
             assert_eq!(cache.get(&key).await, None);
             for answer in ["first", "with \0 and \"ü\""] {
                 cache.put(&key, answer).await;

@@ -123,7 +123,8 @@ impl Repositories {
         self.reviewers.get(repository.to_owned(), || {
             let host = self.app.host.for_repository(repository);
             let cache = host.config().cache.enabled.then(|| self.app.store.clone());
-            Host::from(host).reviewer(cache.map(|store| Arc::new(SharedCache(store)) as _))
+            let folder = self.app.mirrors.with_file_name("cache");
+            Host::from(host).reviewer(cache.map(|store| Arc::new(SharedCache(store, folder)) as _))
         })
     }
 }

@@ -32,7 +32,8 @@ fn it_makes_one_ruleset_and_says_when_code_owners_are_missing() {
         let mut command = play.machine.command(&["protect", "--apply", "--url", &url]);
         Run::of(command.env("FORGE_TOKEN", play.forge.bot_token()))
     };
-    assert_eq!(apply().exit, 0);
+    let run = apply();
+    assert_eq!(run.exit, 0, "{run:?}");
     play.forge.state().face.code_owners.clear();
     let run = apply();
     assert!(

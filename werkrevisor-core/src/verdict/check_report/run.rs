@@ -60,6 +60,8 @@ pub enum Step {
     Probe,
     /// Installing and loading one dependency.
     Detonate,
+    /// Running the head's tests over the base's code. It counts as the head's.
+    Proof,
 }
 
 /// How a command ended.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::RepoPath;
+use crate::{RepoPath, Side};
 
 /// The tests of base and head, side by side.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +18,45 @@ pub struct Suite {
     pub omitted: u32,
     /// What the tests on head covered of the change.
     pub coverage: Option<Coverage>,
+    /// What installed each project of head, such as `uv from uv.lock`.
+    #[serde(default)]
+    pub installed_by: Vec<String>,
+    /// Whether a runner named no tests on head, so that its exit code counts as one.
+    #[serde(default)]
+    pub lacks_names: bool,
+    /// Whether the first run on base is that of an earlier review.
+    #[serde(default)]
+    pub is_base_cached: bool,
+    /// Whether an entry of the cache was damaged. It was not used, and is gone.
+    #[serde(default)]
+    pub was_cache_damaged: bool,
+    /// The runs that broke off.
+    #[serde(default)]
+    pub crashes: Vec<Crash>,
+    /// How many tests that pass on head fail over the base's code. None unless main code changed,
+    /// and new or changed tests ran there.
+    #[serde(default)]
+    pub failing_over_base: Option<u32>,
+    /// The first of the new tests that were skipped.
+    #[serde(default)]
+    pub new_and_skipped: Vec<String>,
+}
+
+/// A run that broke off, so that its results would be only a part.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Crash {
+    /// Whose tests ran.
+    pub side: Side,
+    /// What the runner or the shell said.
+    pub cause: String,
+}
+
+impl Crash {
+    /// A crash on `side`.
+    pub fn new(side: Side, cause: String) -> Self {
+        Self { side, cause }
+    }
 }
 
 /// How many tests of one run had each outcome.
@@ -60,6 +99,9 @@ pub struct TestCase {
     pub is_group: bool,
     /// What a checkout has and a box lacks, if the failing run on head asked for it and base did not.
     pub lacked: Option<String>,
+    /// Whether base ran all of its tests, and this is none of them.
+    #[serde(default)]
+    pub is_new: bool,
 }
 
 impl TestCase {
@@ -79,6 +121,13 @@ impl TestCase {
     pub fn is_suspect(&self) -> bool {
         let only = |all: &[_], outcome| !all.is_empty() && all.iter().all(|it| *it == outcome);
         only(&self.base, TestOutcome::Passed) && only(&self.head, TestOutcome::Failed)
+    }
+
+    /// Whether it is new and has only failed so far.
+    pub fn is_new_and_failing(&self) -> bool {
+        self.is_new
+            && !self.head.is_empty()
+            && self.head.iter().all(|it| *it == TestOutcome::Failed)
     }
 
     /// Whether every run confirmed the suspicion. A missing outcome confirms nothing.

@@ -68,10 +68,10 @@ impl Driver<'_> {
         let (subject, source) = (request.subject.clone(), request.source.clone());
         let screening =
             screening.with_earlier(self.state.earlier(&revision, subject.change(), &*source));
-        let review = match &kept {
-            _ if restricted => screening.into_review(),
-            Some(earlier) => self.gate.reviewer.complete_from(screening, earlier).await,
-            None => self.gate.reviewer.complete(screening).await,
+        let review = if restricted {
+            screening.into_review()
+        } else {
+            self.complete(screening, kept.as_ref()).await
         };
         (self.run.review, self.run.is_new) = (Some(review.clone()), true);
         let (is_kept, change, at) = (kept.is_some(), subject.change(), self.gate.now);

@@ -109,7 +109,10 @@ fn python_installs_what_the_side_itself_names() {
 
     let change = project().modified("pyproject.toml", "", needs).added("requirements-dev.txt", "c");
     let install = commands(change, &Checks::default()).0.concat();
-    assert!(install.contains("-r requirements-dev.txt -e '.[test,tests,testing,dev]' 'b>=1'"));
+    assert!(install.contains("-r requirements-dev.txt -e . 'b>=1'"));
+
+    let built = project().unchanged("pyproject.toml", "[project]\n[build-system]\n");
+    assert!(commands(built, &Checks::default()).0[0].contains("pip install -e ."));
 }
 
 #[test]
@@ -118,7 +121,7 @@ fn a_reporter_is_only_asked_of_the_runner_that_the_side_has() {
     for (script, expected) in [
         ("tsc && NODE_ENV=test jest --ci", "npm test -- --json --outputFile=/cache/results.json"),
         ("nyc mocha", "npm test -- --reporter tap"),
-        ("mocha --reporter spec", "npm test"),
+        ("mocha --reporter spec", "npm test -- --reporter tap"),
         ("jest && eslint .", "npm test"),
     ] {
         let change =
@@ -152,4 +155,61 @@ fn a_python_project_is_built_without_its_history() {
     let manifest = "[project]\nname = 'my.-calc;x'\ndynamic = ['version']\n";
     let install = detected(&[("test_a.py", ""), ("pyproject.toml", manifest)]).0.concat();
     assert!(install.contains(" SETUPTOOLS_SCM_PRETEND_VERSION_FOR_MY_CALC_X=999.0.0 pip install"));
+}
+
+#[test]
+fn dev_is_only_installed_where_no_group_for_tests_has_pytest() {
+    for (tests, expected) in
+        [("pytest", "--group tests &&"), ("mock", "--group tests --group dev &&")]
+    {
+        let manifest =
+            format!("[dependency-groups]\ndev = ['tox']\ndocs = []\ntests = ['{tests}']\n");
+        let install =
+            detected(&[("test_a.py", ""), ("pyproject.toml", &manifest), ("uv.lock", "")])
+                .0
+                .concat();
+        assert!(
+            install.contains(&format!("uv.sh /cache/venv-0 --no-default-groups {expected}")),
+            "{install}"
+        );
+    }
+}
+
+#[test]
+fn the_members_of_a_workspace_share_the_install_of_its_manager() {
+    let top = r#"{"workspaces": ["*"], "packageManager": "yarn@4.5.0"}"#;
+    let files = [
+        ("package.json", top),
+        ("yarn.lock", ""),
+        ("package-lock.json", ""),
+        ("a/package.json", TESTED),
+        ("b/package.json", TESTED),
+    ];
+    let (installs, tests) = detected(&files);
+    assert_eq!(installs, ["yarn install --immutable"]);
+    assert_eq!(tests[1].job.command, "cd ./b || exit; yarn run test");
+}
+
+#[test]
+fn each_runner_is_asked_for_some_tests_in_its_own_way() {
+    let [mocha, jest] = ["mocha", "jest"].map(|it| TESTED.replace("sh test.sh", it));
+    for (file, id, expected) in [
+        (("Cargo.toml", ""), "a src/lib.rs: sum::two", Some("-- 'sum::two'")),
+        (("go.mod", ""), "m/a::TestTwo/sub", Some("-run '^(TestTwo)$'")),
+        (("package.json", &mocha), "app .use() isn't", Some(r"--grep '(app\W*use\W*isn\W*t)\W*$'")),
+        (("package.json", &jest), "$(a).test.js::two", Some("'$(a).test.js'")),
+        (("package.json", &jest), "--watch::two", None),
+        (("package.json", TESTED), "two", None),
+        (
+            ("tests/test_a.py", ""),
+            "tests.test_a.TestB::test_c[1::2]",
+            Some("'./tests/test_a.py::TestB::test_c'"),
+        ),
+    ] {
+        let (_, source) = repository(&[file]).build();
+        let tree = Tree::of(&*source, Snapshot::Head).unwrap();
+        let all = detected(&[file]).1.remove(0);
+        let narrow = all.only([id].into_iter(), Grain::Tests, &tree).map(|it| it.job.command);
+        assert_eq!(narrow, expected.map(|it| format!("{} {it}", all.job.command)));
+    }
 }

@@ -1,6 +1,8 @@
 //! The build tools that are detected, and their commands.
 
-use super::{Reports, npm, python, report_file};
+use super::install::{Recipe, Reuse};
+use super::node::{self, Manager};
+use super::{Reports, Runner, enter, npm, python, report_file};
 use crate::checks::tree::{Tree, below, join};
 
 const GRADLE_FILES: [&str; 4] =
@@ -28,7 +30,7 @@ pub(super) const MANIFESTS: &[&str] = &[
 pub(super) enum Tool {
     Cargo,
     Pytest,
-    Npm { is_locked: bool },
+    Npm(Manager),
     Go,
     Maven,
     Gradle { has_wrapper: bool },
@@ -38,13 +40,14 @@ impl Tool {
     /// The tools of the project in `folder`, each with whether it has tests to run.
     pub(super) fn found_in(folder: &str, tree: &Tree) -> Vec<(Self, bool)> {
         let has = |name: &str| tree.file(folder, name).is_some();
-        let is_locked = has("package-lock.json") || has("npm-shrinkwrap.json");
+
         let is_gradle = !has("pom.xml") && GRADLE_FILES.into_iter().any(has);
         let found = [
             has("Cargo.toml").then_some((Self::Cargo, true)),
             python::detect(folder, tree).map(|has_tests| (Self::Pytest, has_tests)),
-            has("package.json")
-                .then(|| (Self::Npm { is_locked }, npm::test_script(folder, tree).is_some())),
+            has("package.json").then(|| {
+                (Self::Npm(Manager::of(folder, tree).0), npm::test_script(folder, tree).is_some())
+            }),
             has("go.mod").then_some((Self::Go, true)),
             has("pom.xml").then_some((Self::Maven, true)),
             is_gradle.then_some((Self::Gradle { has_wrapper: has("gradlew") }, true)),
@@ -56,7 +59,7 @@ impl Tool {
         match self {
             Self::Cargo => "cargo",
             Self::Pytest => "pytest",
-            Self::Npm { .. } => "npm",
+            Self::Npm(_) => "npm",
             Self::Go => "go",
             Self::Maven => "maven",
             Self::Gradle { .. } => "gradle",
@@ -64,13 +67,13 @@ impl Tool {
     }
 
     /// No install compiles the project, so that a broken build fails the tests.
-    pub(super) fn install(self, folder: &str, tree: &Tree) -> Option<String> {
+    pub(super) fn install(self, folder: &str, tree: &Tree, venv: &str) -> Option<Recipe> {
+        let fetch = |name| Recipe { name, command: enter(folder, name), reuse: Reuse::Downloads };
         Some(match self {
-            Self::Cargo => "cargo fetch".into(),
-            Self::Pytest => python::install(folder, tree),
-            Self::Npm { is_locked: true } => "npm ci --no-audit --no-fund".into(),
-            Self::Npm { is_locked: false } => "npm install --no-audit --no-fund".into(),
-            Self::Go => "go mod download".into(),
+            Self::Cargo => fetch("cargo fetch"),
+            Self::Pytest => python::install(folder, tree, venv),
+            Self::Npm(_) => node::install(folder, tree),
+            Self::Go => fetch("go mod download"),
             Self::Maven | Self::Gradle { .. } => return None,
         })
     }
@@ -80,7 +83,7 @@ impl Tool {
         match self {
             Self::Cargo => "cargo test --workspace --no-fail-fast",
             Self::Pytest => "python -m pytest --continue-on-collection-errors --maxfail=0",
-            Self::Npm { .. } => "npm test",
+            Self::Npm(manager) => manager.test(),
             Self::Go => "go test -json -count=1 ./...",
             Self::Maven => "mvn --batch-mode --fail-at-end test",
             Self::Gradle { has_wrapper: true } => {
@@ -93,7 +96,7 @@ impl Tool {
     }
 
     /// The same with results per test, for the modules and the runner that `tree` has.
-    pub(super) fn test(self, folder: &str, tree: &Tree) -> (String, Reports) {
+    pub(super) fn test(self, folder: &str, tree: &Tree) -> (String, Reports, Runner) {
         let plain = self.plain_test();
         let in_modules = |manifests: &[&str], reports: &str| {
             let files = manifests.iter().flat_map(|name| tree.named(name));
@@ -101,15 +104,16 @@ impl Tool {
             let mut folders: Vec<_> = own.map(|file| join(file.folder(), reports)).collect();
             folders.sort();
             folders.dedup();
-            (plain.into(), Reports::Junit(folders))
+            (plain.into(), Reports::Junit(folders), Runner::Whole)
         };
         match self {
-            Self::Cargo | Self::Go => (plain.into(), Reports::Printed),
+            Self::Cargo => (plain.into(), Reports::Printed, Runner::Cargo),
+            Self::Go => (plain.into(), Reports::Printed, Runner::Go),
             Self::Pytest => {
                 let file = report_file("xml");
-                (format!("{plain} --junitxml={file}"), Reports::Junit(vec![file]))
+                (format!("{plain} --junitxml={file}"), Reports::Junit(vec![file]), Runner::Pytest)
             }
-            Self::Npm { .. } => npm::with_reporter(plain, folder, tree),
+            Self::Npm(manager) => npm::with_reporter(manager, folder, tree),
             Self::Maven => in_modules(&["pom.xml"], "target/surefire-reports"),
             Self::Gradle { .. } => in_modules(&GRADLE_FILES, "build/test-results"),
         }

@@ -14,6 +14,6 @@ for command, module in [("pip", "pip"), ("pip3", "pip"), ("pytest", "pytest")]:
     script.write_text(f'#!/bin/sh\nexec {sys.executable} -m {module} "$@"\n')
     script.chmod(0o755)
 
-# A project without dependencies is not built, which would need an index.
+# For a project that is not built.
 pathlib.Path(sysconfig.get_path("purelib"), "tree.pth").write_text(f"{pathlib.Path.cwd()}/src\n")
 PYTHON

@@ -73,11 +73,16 @@ impl Case {
             return Test { is_group: false, ..test };
         }
         // So pytest names a module that it could not import.
-        if message.as_deref() == Some("collection failure") {
+        let is_unimportable = message.as_deref() == Some("collection failure");
+        if is_unimportable {
             test.is_group = true;
             message = trace.lines().rev().find_map(|it| it.strip_prefix("E ")).map(Into::into);
         }
         test.failure = Failure::new(message.as_ref().unwrap_or(&trace), &trace);
+        if is_unimportable {
+            // The chain of imports ends at the fault.
+            test.failure.places.reverse();
+        }
         test.failure.places.extend(file.map(|file| (file, None)));
         test
     }

@@ -94,7 +94,7 @@ fn pytest_tells_a_module_that_does_not_import() {
     assert_eq!(
         report(PYTEST),
         [
-            "Failed group tests.test_b | ModuleNotFoundError: No module named 'nope' | /usr/lib/python3.11/importlib/__init__.py:126",
+            "Failed group tests.test_b | ModuleNotFoundError: No module named 'nope' | tests/test_b.py:1",
             "Passed tests.test_a::test_ok",
             "Failed tests.test_a::test_bad | assert (1 + 1) == 3 | tests/test_a.py:4",
             "Skipped tests.test_a::test_skip",

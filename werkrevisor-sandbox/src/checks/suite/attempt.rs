@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::slice;
 
-use werkrevisor_core::checks::{End, TestCase, TestOutcome};
+use serde::{Deserialize, Serialize};
+use werkrevisor_core::checks::{Crash, End, TestCase, TestOutcome};
 use werkrevisor_core::internal::text::gist;
 
-use super::lacks;
+use super::crash;
+use super::lacks::Lacks;
 use super::reports::{self, Fault};
 use crate::checks::Halt;
 use crate::checks::plan::{Reports, TestCommand};
@@ -24,26 +26,37 @@ const NO_TESTS: [&str; 6] = [
     "Missing script: \"test\"",
 ];
 
+/// Why runs gave no outcomes.
+#[derive(Default)]
+pub(super) struct Faults {
+    pub(super) invalid: Vec<String>,
+    pub(super) crashes: Vec<Crash>,
+}
+
+/// Tests by an id that only one of them has.
+pub(super) type Tests = BTreeMap<String, Test>;
+
 /// The default is that of a project which its side does not have.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Attempt {
-    /// By an id that only one of them has.
-    pub(super) tests: BTreeMap<String, Test>,
+    pub(super) tests: Tests,
     /// The exit code, as a test.
     pub(super) whole: Option<Test>,
     /// Whether its runner names each test, so that a success without one ran none.
-    is_itemised: bool,
+    pub(super) is_itemised: bool,
     /// What it asked for in vain, because a box is no checkout.
     pub(super) lacked: Vec<String>,
+    /// Whether only some tests were asked for.
+    pub(super) is_partial: bool,
 }
 
 impl Attempt {
-    /// None if the run gives no outcomes. A report that is to blame for it goes into `invalid`.
+    /// None if the run gives no outcomes. A report or a crash that is to blame goes into `faults`.
     pub(super) fn run(
         ready: &mut Ready,
         command: &TestCommand,
-        submodules: &[String],
-        invalid: &mut Vec<String>,
+        lacks: &Lacks,
+        faults: &mut Faults,
     ) -> Result<Option<Self>, Halt> {
         if !ready.is_installed(command.project) {
             return Ok(None);
@@ -55,16 +68,24 @@ impl Attempt {
         };
         paths.iter().for_each(|path| reports::clear(ready.workspace(), path));
         let (End::Exited(code), output) = ready.run(&command.job)? else { return Ok(None) };
-        let attempt = read(ready.workspace(), &command.reports, &output).and_then(|tests| {
+        let tests = read(ready.workspace(), &command.reports, &output);
+        if let Some(cause) =
+            crash::cause(code, &output, tests.iter().flatten().any(Test::has_failed))
+        {
+            faults.crashes.push(Crash::new(command.job.side, command.prefix.clone() + &cause));
+            return Ok(None);
+        }
+        let attempt = tests.and_then(|tests| {
             let name = if paths.is_empty() { "the output".into() } else { paths.join(", ") };
             let mut attempt =
                 Self::new(tests, code, &output).map_err(|why| Fault::new(&name, why))?;
             attempt.is_itemised |= !paths.is_empty();
-            attempt.lacked = lacks::named_in(&output, submodules);
+            attempt.lacked = lacks.named_in(&output);
             Ok(attempt)
         });
-        let blame =
-            |fault: Fault| invalid.push(command.prefix.clone() + &fault.on(command.job.side));
+        let blame = |fault: Fault| {
+            faults.invalid.push(command.prefix.clone() + &fault.on(command.job.side))
+        };
         Ok(attempt.map_err(blame).ok())
     }
 
@@ -80,14 +101,24 @@ impl Attempt {
             (false, 1..) if tests.iter().any(Test::counts) => {
                 Err(format!("it has no failed test, but the command exited with {code}"))
             }
-            (false, 1..) if found_no_tests(output) => Ok(Self::default()),
+            (false, 1..) if NO_TESTS.iter().any(|it| output.contains(it)) => Ok(Self::default()),
             _ => Ok(Self {
                 is_itemised: !tests.is_empty() || output.lines().any(|line| line == "1..0"),
                 tests: by_unique_id(tests),
                 whole: Some(whole),
-                lacked: Vec::new(),
+                ..Self::default()
             }),
         }
+    }
+
+    /// What it says of the tests in `earlier`, if that is what was said before.
+    pub(super) fn confirming(mut self, earlier: &Tests) -> Option<Self> {
+        self.tests.retain(|id, test| earlier.get(id).is_some_and(|it| it.outcome == test.outcome));
+        (self.tests.len() == earlier.len()).then(|| Self {
+            tests: self.tests,
+            is_partial: true,
+            ..Self::default()
+        })
     }
 
     pub(super) fn has_failed(&self) -> bool {
@@ -114,11 +145,6 @@ impl Attempt {
     }
 }
 
-fn found_no_tests(output: &str) -> bool {
-    // pytest has also run none when it crashes.
-    NO_TESTS.iter().any(|it| output.contains(it)) && !output.contains("INTERNALERROR")
-}
-
 fn read(workspace: &Workspace, reports: &Reports, output: &str) -> Result<Vec<Test>, Fault> {
     let written = match reports {
         Reports::Printed => return Ok(results::printed(output)),
@@ -131,7 +157,7 @@ fn read(workspace: &Workspace, reports: &Reports, output: &str) -> Result<Vec<Te
 
 /// Tests of one name cannot be told apart, so they are numbered by outcome and with their count.
 /// One of them then only regresses if there are as many as before, and more of them fail.
-fn by_unique_id(mut tests: Vec<Test>) -> BTreeMap<String, Test> {
+fn by_unique_id(mut tests: Vec<Test>) -> Tests {
     let rank = |test: &Test| (test.has_failed(), test.outcome == TestOutcome::Skipped);
     tests.sort_by(|a, b| (&a.id, rank(a)).cmp(&(&b.id, rank(b))));
     let namesakes = tests.chunk_by(|a, b| a.id == b.id);

@@ -1,23 +1,39 @@
 //! All runs of one project's tests, side by side.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use werkrevisor_core::Side;
 use werkrevisor_core::checks::{TestCase, TestOutcome};
 
-use super::attempt::Attempt;
-use crate::checks::plan::TestCommand;
+use super::attempt::{Attempt, Tests};
+use super::renames::{Renames, name_start};
+use crate::checks::plan::{TestCommand, file_of};
 use crate::checks::results::Test;
 use crate::checks::tree::Tree;
 
 #[derive(Default)]
 pub(super) struct History {
     folder: String,
-    prefix: String,
+    pub(super) prefix: String,
     base: Vec<Attempt>,
     head: Vec<Attempt>,
     /// Whether a run gave no outcomes. Such a run is not repeated.
     has_gap: bool,
+    /// Whether no run of this review has confirmed the first on base.
+    is_base_cached: bool,
+    /// Whether a run of all tests was repeated. One of some would prove less from then on.
+    needs_all: bool,
+    /// The id on base of each test whose file was renamed.
+    old_ids: HashMap<String, String>,
+    /// What the change needs and a box lacks.
+    brought_in: Option<String>,
+}
+
+/// What is to run again.
+pub(super) enum Rerun {
+    All,
+    /// With what the first run said of them.
+    Only(Tests),
 }
 
 /// What each run said of one test.
@@ -25,42 +41,105 @@ struct Row<'a> {
     id: &'a str,
     base: Vec<&'a Test>,
     head: Vec<&'a Test>,
+    is_new: bool,
 }
 
 impl Row<'_> {
     fn case(&self, prefix: &str) -> TestCase {
         let outcomes = |tests: &[&Test]| tests.iter().map(|it| it.outcome).collect::<Vec<_>>();
-        TestCase::new(format!("{prefix}{}", self.id), &outcomes(&self.base), &outcomes(&self.head))
+        let mut case = TestCase::new(
+            format!("{prefix}{}", self.id),
+            &outcomes(&self.base),
+            &outcomes(&self.head),
+        );
+        case.is_new = self.is_new;
+        case
     }
 }
 
 impl History {
-    pub(super) fn new(command: Option<TestCommand>) -> Self {
+    pub(super) fn new(command: Option<TestCommand>, brought_in: Option<String>) -> Self {
         let (folder, prefix) = command.map(|it| (it.folder, it.prefix)).unwrap_or_default();
-        Self { folder, prefix, ..Self::default() }
+        Self { folder, prefix, brought_in, ..Self::default() }
+    }
+
+    /// Takes the run of an earlier review as the first on base.
+    pub(super) fn recall(&mut self, base: Attempt) {
+        (self.base, self.is_base_cached) = (vec![base], true);
     }
 
     pub(super) fn add(&mut self, side: Side, attempt: Option<Attempt>) {
+        let is_partial = attempt.as_ref().is_some_and(|it| it.is_partial);
         self.has_gap |= attempt.is_none();
+        self.needs_all |= !is_partial && self.first(side).is_some();
+        if side == Side::Old && std::mem::take(&mut self.is_base_cached) {
+            // It has the cached outcomes of all that failed on head, or else takes their place.
+            if is_partial {
+                return;
+            }
+            self.base.clear();
+        }
         if side == Side::Old { &mut self.base } else { &mut self.head }.extend(attempt);
+    }
+
+    pub(super) fn follow(&mut self, renames: &Renames) {
+        if let (Some(base), Some(head)) = (self.base.first(), self.head.first()) {
+            self.old_ids = renames.old_ids(&base.tests, &head.tests);
+        }
+    }
+
+    pub(super) fn first(&self, side: Side) -> Option<&Attempt> {
+        if side == Side::Old { &self.base } else { &self.head }.first()
+    }
+
+    /// The tests of the first run on head, each with whether it is new.
+    pub(super) fn on_head(&self) -> impl Iterator<Item = (&str, &Test, bool)> {
+        self.rows().filter_map(|row| Some((row.id, *row.head.first()?, row.is_new)))
     }
 
     /// Those of the first run. Where base names each test, an early exit cannot pass for them.
     pub(super) fn outcomes(&self, side: Side) -> Option<impl Iterator<Item = TestOutcome>> {
         let needs_names = self.base.first().is_some_and(Attempt::names_each_test);
-        let first = if side == Side::Old { &self.base } else { &self.head }.first()?;
-        Some(first.outcomes(needs_names))
+        Some(self.first(side)?.outcomes(needs_names))
     }
 
-    /// No rerun can tell whether the change or what a box lacks is the cause.
-    pub(super) fn needs_rerun(&self) -> bool {
-        !self.has_gap && self.lacked().is_none() && self.rows().any(|row| row.case("").is_suspect())
+    /// What `side` must run again. Nothing about a failure on head rests on the cache, so base
+    /// comes first there.
+    pub(super) fn rerun(&self, side: Side) -> Option<Rerun> {
+        let rows =
+            Vec::from_iter(self.rows().filter(|row| row.head.iter().any(|it| it.has_failed())));
+        let is_unconfirmed = |row: &&Row| self.is_base_cached && !row.base.is_empty();
+        let mut due = Vec::from_iter(rows.iter().filter(is_unconfirmed));
+        // No rerun can tell whether the change or what a box lacks is the cause.
+        if due.is_empty() && !self.has_gap && self.lacked().is_none() {
+            due.extend(rows.iter().filter(|row| match (side, row.case("")) {
+                (Side::Old, case) => self.base.len() < TestCase::BASE_RUNS && case.is_suspect(),
+                (Side::New, case) => {
+                    self.head.len() < TestCase::HEAD_RUNS
+                        && (case.is_suspect() || case.is_new_and_failing())
+                }
+            }));
+        } else if side == Side::New {
+            return None;
+        }
+        let tests = due.iter().map(|row| {
+            let id = if side == Side::Old { self.old_id(row.id) } else { row.id };
+            let test =
+                self.first(side)?.tests.get(id).filter(|it| !it.is_group && !self.needs_all)?;
+            Some((id.to_owned(), test.clone()))
+        });
+        (!due.is_empty()).then(|| tests.collect::<Option<_>>().map_or(Rerun::All, Rerun::Only))
     }
 
     /// What only head asked for in vain.
     fn lacked(&self) -> Option<&String> {
         let base = self.base.first()?;
-        self.head.first()?.lacked.iter().find(|it| !base.lacked.contains(it))
+        self.head
+            .first()?
+            .lacked
+            .iter()
+            .find(|it| !base.lacked.contains(it))
+            .or(self.brought_in.as_ref())
     }
 
     /// The tests that failed anywhere, or passed on base and did not run on head.
@@ -75,14 +154,20 @@ impl History {
         });
         let cases = notable.map(|row| {
             let mut case = row.case(&self.prefix);
-            let failed = row.head.iter().find(|test| test.has_failed());
-            if let Some(Test { failure, is_group, .. }) = failed {
-                case.is_group = *is_group || row.id == TestCase::WHOLE_SUITE;
+            if let Some(failed) = row.head.iter().find(|test| test.has_failed()) {
+                let is_whole = row.id == TestCase::WHOLE_SUITE;
+                // The file that no longer loads says more than the end of the output.
+                let unloadable =
+                    || self.head.first()?.tests.values().find(|it| it.is_group && it.has_failed());
+                let Test { id, failure, .. } =
+                    if is_whole { unloadable().unwrap_or(failed) } else { failed };
+                case.is_group = failed.is_group || is_whole;
                 case.lacked = self.lacked().cloned();
                 case.failure.clone_from(&failure.message);
                 let mut places = failure.places.iter();
                 let place =
                     places.find_map(|(file, line)| Some((head.locate(&self.folder, file)?, *line)));
+                let place = place.or_else(|| Some((file_of(id, &self.folder, head)?, None)));
                 (case.path, case.line) =
                     place.map_or((None, None), |it| (Some(it.0.clone()), it.1));
             }
@@ -91,17 +176,49 @@ impl History {
         cases.collect()
     }
 
+    fn old_id<'a>(&'a self, id: &'a str) -> &'a str {
+        self.old_ids.get(id).map_or(id, String::as_str)
+    }
+
     fn rows(&self) -> impl Iterator<Item = Row<'_>> {
-        let attempts = self.base.iter().chain(&self.head);
-        let ids: BTreeSet<_> = attempts.flat_map(|attempt| attempt.tests.keys()).collect();
-        let named = ids.into_iter().map(|id| self.row(id, move |attempt| attempt.tests.get(id)));
-        let whole = self.row(TestCase::WHOLE_SUITE, |attempt| attempt.whole.as_ref());
+        let renamed = HashSet::<_>::from_iter(self.old_ids.values());
+        let of_base =
+            self.base.iter().flat_map(|it| it.tests.keys()).filter(|id| !renamed.contains(id));
+        let ids: BTreeSet<_> =
+            of_base.chain(self.head.iter().flat_map(|it| it.tests.keys())).collect();
+        let is_new = self.novelty();
+        let named = ids.into_iter().map(move |id| {
+            let base =
+                Vec::from_iter(self.base.iter().filter_map(|it| it.tests.get(self.old_id(id))));
+            let head = Vec::from_iter(self.head.iter().filter_map(|it| it.tests.get(id)));
+            Row {
+                id,
+                is_new: base.is_empty() && head.first().is_some_and(|it| is_new(it)),
+                base,
+                head,
+            }
+        });
+        let [base, head] = [&self.base, &self.head]
+            .map(|all| all.iter().filter_map(|it| it.whole.as_ref()).collect());
+        let whole = Row { id: TestCase::WHOLE_SUITE, base, head, is_new: false };
         self.exit_code_counts().then_some(whole).into_iter().chain(named)
     }
 
-    fn row<'a>(&'a self, id: &'a str, find: impl Fn(&'a Attempt) -> Option<&'a Test>) -> Row<'a> {
-        let [base, head] = [&self.base, &self.head].map(|it| it.iter().filter_map(&find).collect());
-        Row { id, base, head }
+    /// Tells of a test without an outcome on base whether the change adds it.
+    ///
+    /// It may also have been in a file that base could not load, or have failed there under another id.
+    fn novelty(&self) -> impl Fn(&Test) -> bool {
+        let name = |test: &'_ Test| test.id[name_start(&test.id)..].to_owned();
+        let base = self.base.first();
+        let failed = Vec::from_iter(
+            base.iter().flat_map(|it| it.tests.values()).filter(|it| it.has_failed()),
+        );
+        let is_whole = base
+            .is_some_and(|it| !it.names_no_test() || it.is_itemised && !it.has_failed())
+            && !failed.iter().any(|it| it.is_group);
+        let failed = HashSet::<_>::from_iter(failed.into_iter().map(name));
+        let breaks_a_file = self.head.first().is_some_and(|head| self.is_built_in_part(head));
+        move |test| is_whole && !failed.contains(&name(test)) && !(test.is_group && breaks_a_file)
     }
 
     /// Whether the exit code says something that the named tests do not.
@@ -119,7 +236,10 @@ impl History {
         let is_unloadable = |(id, test): (&String, &Test)| {
             test.is_group && test.has_failed() && !base.tests.contains_key(id)
         };
-        let is_lost = |(id, test): (&String, &Test)| test.counts() && !head.tests.contains_key(id);
+        let renamed = HashSet::<_>::from_iter(self.old_ids.values());
+        let is_lost = |(id, test): (&String, &Test)| {
+            test.counts() && !head.tests.contains_key(id) && !renamed.contains(id)
+        };
         head.tests.iter().any(is_unloadable) && base.tests.iter().any(is_lost)
     }
 }
@@ -175,7 +295,7 @@ mod tests {
         let mut history = History::default();
         history.add(Side::Old, Attempt::new(base.into(), 0, "").ok());
         history.add(Side::New, Attempt::new(head.into(), code, output).ok());
-        (history.outcomes(Side::New).unwrap().count(), history.needs_rerun())
+        (history.outcomes(Side::New).unwrap().count(), history.rerun(Side::New).is_some())
     }
 
     #[test]
@@ -196,7 +316,6 @@ mod tests {
         assert_eq!(head("== no tests ran in 0.01s =="), (0, false));
         assert_eq!(head("No tests found, exiting with code 1"), (0, false));
         assert_eq!(head("No tests found, exiting with code 0\nError: a"), (1, true));
-        assert_eq!(head("INTERNALERROR> SystemExit\nno tests ran in 0.01s"), (1, true));
     }
 
     #[test]

@@ -1,27 +1,101 @@
 //! What a checkout has and a box has not. A failure that may come from there is not the change's.
 
+use werkrevisor_core::{FileMode, Kind, LineKind, RepoPath, Subject};
+
 use crate::checks::tree::{Tree, below};
 use crate::mounts::TREE;
 
-const NO_REPOSITORY: [&str; 2] = ["not a git repository", "InvalidGitRepositoryError"];
+const NO_REPOSITORY: [&str; 4] = [
+    "not a git repository",
+    "InvalidGitRepositoryError",
+    "Command failed: git ",
+    "Command '['git', ",
+];
+/// What git is asked about the repository that a test lies in.
+const QUESTIONS: [&str; 8] =
+    ["describe", "diff", "log", "ls-files", "rev-list", "rev-parse", "show", "status"];
+const GIT: &str = "`.git`";
+const POINTER: &str = "version https://git-lfs";
+const MAX_POINTER_BYTES: usize = 1024;
+const MAX_NAMES: usize = 1000;
 
-/// The folders of the submodules, which are empty in a box.
-pub(super) fn submodules(tree: &Tree) -> Vec<String> {
-    let text = tree.text("", ".gitmodules").unwrap_or_default();
-    let settings = text.lines().filter_map(|line| line.split_once('='));
-    let paths = settings.filter(|(key, _)| key.trim() == "path").map(|(_, path)| path.trim());
-    let is_empty = |path: &&str| !path.is_empty() && tree.files_in(path).next().is_none();
-    paths.filter(is_empty).take(100).map(Into::into).collect()
+#[derive(Default)]
+pub(super) struct Lacks {
+    /// Their folders, which are empty in a box.
+    submodules: Vec<String>,
+    /// The files that hold a pointer of Git LFS in place of their content.
+    pointers: Vec<RepoPath>,
 }
 
-/// Those that `output` speaks of.
-pub(super) fn named_in(output: &str, submodules: &[String]) -> Vec<String> {
-    let git = NO_REPOSITORY.iter().any(|it| output.contains(it)).then(|| "`.git`".to_owned());
-    let named = submodules.iter().filter(|path| {
-        let module = format!("'{}.", path.replace('/', "."));
-        output.contains(&module) || names_file_in(output, path)
-    });
-    git.into_iter().chain(named.map(|path| format!("the submodule {path}"))).collect()
+impl Lacks {
+    pub(super) fn of(tree: &Tree) -> Self {
+        let text = tree.text("", ".gitmodules").unwrap_or_default();
+        let settings = text.lines().filter_map(|line| line.split_once('='));
+        let paths = settings.filter(|(key, _)| key.trim() == "path").map(|(_, path)| path.trim());
+        let is_empty = |path: &&str| !path.is_empty() && tree.files_in(path).next().is_none();
+        let submodules = paths.take(100).filter(is_empty).map(Into::into).collect();
+        let mut attributes =
+            tree.named(".gitattributes").iter().filter_map(|it| tree.text("", it.as_str()));
+        let uses_lfs = attributes.any(|text| text.contains("filter=lfs"));
+        let mut pointers =
+            if uses_lfs { tree.beginning_with(POINTER, MAX_POINTER_BYTES) } else { Vec::new() };
+        pointers.truncate(MAX_NAMES);
+        Self { submodules, pointers }
+    }
+
+    /// Those that `output` speaks of.
+    pub(super) fn named_in(&self, output: &str) -> Vec<String> {
+        let git =
+            NO_REPOSITORY.iter().any(|it| output.contains(it)) || names_file_in(output, ".git");
+        let submodules = self.submodules.iter().filter(|path| {
+            let module = format!("'{}.", path.replace('/', "."));
+            output.contains(&module) || names_file_in(output, path)
+        });
+        let files = self.pointers.iter().filter(|it| output.contains(it.file_name())).map(pointer);
+        let any_file = (!self.pointers.is_empty() && output.contains("git-lfs"))
+            .then(|| "a Git LFS file".to_owned());
+        let submodules = submodules.map(|path| format!("the submodule {path}"));
+        git.then(|| GIT.to_owned())
+            .into_iter()
+            .chain(submodules)
+            .chain(files)
+            .chain(any_file)
+            .collect()
+    }
+
+    /// What the change touches or begins to ask for. A failure need not name it.
+    pub(super) fn brought_in_by(&self, subject: &Subject) -> Option<String> {
+        subject.files().filter(|file| file.kind() != Kind::Docs).find_map(|file| {
+            if file.new_mode == Some(FileMode::Submodule) {
+                return Some(format!("the submodule {}", file.path));
+            }
+            if self.pointers.contains(&file.path) {
+                return Some(pointer(&file.path));
+            }
+            let [before, now] = [LineKind::Removed, LineKind::Added].map(|kind| {
+                let code =
+                    Vec::from_iter(file.lines().filter(|it| it.kind == kind).map(|it| it.text))
+                        .join("\n");
+                let mut named = self.named_in(&code);
+                named.extend(asks_git(&code).then(|| GIT.to_owned()));
+                named
+            });
+            now.into_iter()
+                .find(|it| !before.contains(it) && matches!(file.kind(), Kind::Main | Kind::Tests))
+        })
+    }
+}
+
+fn pointer(path: &RepoPath) -> String {
+    format!("the Git LFS file {path}")
+}
+
+fn asks_git(code: &str) -> bool {
+    let words = code.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|it| !it.is_empty());
+    words
+        .clone()
+        .zip(words.skip(1))
+        .any(|(first, second)| first == "git" && QUESTIONS.contains(&second))
 }
 
 fn names_file_in(output: &str, folder: &str) -> bool {
@@ -37,7 +111,10 @@ mod tests {
 
     #[test]
     fn a_submodule_is_named_by_its_path_or_as_a_module() {
-        let named = |output| named_in(output, &["lib".into(), "vendor/sub".into()]);
+        let named = |output| {
+            Lacks { submodules: vec!["lib".into(), "vendor/sub".into()], ..Lacks::default() }
+                .named_in(output)
+        };
         assert_eq!(named("No module named 'vendor.sub.a'"), ["the submodule vendor/sub"]);
         assert_eq!(named("Cannot find module '../lib/a'"), ["the submodule lib"]);
         assert_eq!(named("/ws/lib/a.h: No such file"), ["the submodule lib"]);

@@ -58,20 +58,22 @@ fn what_a_flaky_test_leaves_behind_does_not_repeat_its_failure() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
-fn new_red_skipped_and_lost_tests_are_listed_and_not_repeated() {
+fn new_red_skipped_and_lost_tests_are_listed_and_only_the_new_is_a_reason_to_repeat() {
     let base = "check red false; check gone true; check off true; check fine true";
     let head = "check red false; check new false; echo 'ok - off # SKIP'; check fine true";
     let report = tested(base, head);
+    let mut new = TestCase::new("new", &[], &[Failed; 3]);
+    new.is_new = true;
     assert_eq!(
         suite_of(&report).cases,
         [
-            TestCase::new("new", &[], &[Failed]),
-            TestCase::new("off", &[Passed], &[Skipped]),
-            TestCase::new("red", &[Failed], &[Failed]),
+            new,
+            TestCase::new("off", &[Passed], &[Skipped; 3]),
+            TestCase::new("red", &[Failed], &[Failed; 3]),
             TestCase::new("gone", &[Passed], &[]),
         ]
     );
-    assert_eq!(counts(&report, Step::Test), [1, 1]);
+    assert_eq!(counts(&report, Step::Test), [1, 3]);
 }
 
 #[test]

@@ -26,6 +26,9 @@ pub fn fault_of_request(request: &Request) -> Option<String> {
         };
         let value = match text.parse::<u64>() {
             Ok(number) if parameter["schema"]["type"] == "integer" => json!(number),
+            _ if parameter["schema"]["type"] == "boolean" => {
+                text.parse().map_or(json!(text), Value::Bool)
+            }
             _ => json!(text),
         };
         if let Some(fault) = fault(&parameter["schema"], &value, true) {

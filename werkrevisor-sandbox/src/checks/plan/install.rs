@@ -1,0 +1,58 @@
+//! How one project is installed, and how much of that another tree can take over.
+
+use werkrevisor_core::RepoPath;
+
+use super::tool::MANIFESTS;
+
+/// What installs read beside the manifests.
+const INPUTS: &[&str] = &[
+    ".npmrc",
+    ".pnpmfile.cjs",
+    ".pnpmfile.mjs",
+    ".yarnrc",
+    ".yarnrc.yml",
+    "Cargo.lock",
+    "binding.gyp",
+    "go.sum",
+    "go.work",
+    "npm-shrinkwrap.json",
+    "package-lock.json",
+    "package.json5",
+    "package.yaml",
+    "pnpm-lock.yaml",
+    "pnpm-workspace.yaml",
+    "poetry.lock",
+    "poetry.toml",
+    "uv.lock",
+    "uv.toml",
+    "yarn.lock",
+];
+const INPUT_FOLDERS: [&str; 4] = [".cargo", ".yarn", "node_modules", "patches"];
+
+pub(super) struct Recipe {
+    /// The tool and its source, for the report.
+    pub(super) name: &'static str,
+    pub(super) command: String,
+    pub(super) reuse: Reuse,
+}
+
+/// What a tree with the same [inputs](is_input) takes from the base's install.
+///
+/// Never what was built from the project's own code: the head's tests would then test the base's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::checks) enum Reuse {
+    Nothing,
+    /// Downloads and virtual environments. The command runs again, for the project's own part.
+    Downloads,
+    /// Also `node_modules`, and the command is left out.
+    Everything,
+}
+
+/// Whether a change of the file may change which dependencies are installed.
+pub(in crate::checks) fn is_input(path: &RepoPath) -> bool {
+    let is_list = matches!(&*path.extension(), "txt" | "in")
+        && ["req", "constraints"].iter().any(|it| path.as_str().contains(it));
+    is_list
+        || INPUTS.iter().chain(MANIFESTS).any(|name| *name == path.file_name())
+        || path.folder().split('/').any(|name| INPUT_FOLDERS.contains(&name))
+}

@@ -1,0 +1,12 @@
+# Installs from poetry.lock into the virtual environment $1. The other arguments choose the groups.
+set -eu
+export VIRTUAL_ENV="$1" PYTHON_KEYRING_BACKEND=keyring.backends.null.Keyring
+shift
+# No setting leads Poetry to an index in PyPI's place, so pip fetches the locked versions.
+if [ -n "${PIP_INDEX_URL-}" ] && ! grep -q '^type = "legacy"' poetry.lock; then
+    poetry install --no-interaction --no-ansi --dry-run --no-root "$@" >/tmp/planned.txt
+    sed -n -E 's/^ *[^ ]+ (Installing|Updating|Downgrading) ([^ ]+) \((.* -> )?([^ )]+)\)$/\2==\4/p' \
+        /tmp/planned.txt >/tmp/requirements.txt
+    [ ! -s /tmp/requirements.txt ] || pip install --no-deps --requirement /tmp/requirements.txt
+fi
+poetry install --no-interaction --no-ansi "$@"
