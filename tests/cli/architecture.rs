@@ -25,7 +25,7 @@ const ROWS: [(&str, &[&str]); 11] = [
 /// All that the core, the rules and the gate may link. None is a runtime, or reaches a network, git, a
 /// database or a file. Some targets ask `libc` for the processor's features.
 const PURE: &str = "bitflags block-buffer cfg-if const-oid core_detect cpufeatures crypto-common
-    digest dyn-clone encoding_rs equivalent foldhash futures-core futures-task futures-util
+    digest dyn-clone encoding_rs equivalent foldhash futures-core futures-task futures-channel futures-util
     hashbrown hex hybrid-array indexmap itoa jiff jiff-core libc memchr percent-encoding
     pin-project-lite pulldown-cmark ref-cast schemars scopeguard serde serde_core serde_json
     serde_spanned sha2 simdutf8 slab strsim thiserror toml toml_datetime toml_parser toml_writer

@@ -54,7 +54,7 @@ struct Explaining {
 
 #[tool_router]
 impl Tools {
-    /// Reviews the branch with its uncommitted work, as the gate would. Call it before a push.
+    /// Reviews the branch with its uncommitted work, by the rules and the models of your own config. The gate may find more. Call it before a push.
     /// Fix RED reasons, and findings that are high or medium. YELLOW alone needs a human, not a fix.
     #[tool(annotations(destructive_hint = false))]
     async fn review(&self, Parameters(wanted): Parameters<Reviewing>) -> CallToolResult {

@@ -94,6 +94,8 @@ async fn of_repository(
             checks.push(rights(&found));
         }
         let set_at = receipts.read(hosted, &found.branch, &found.bot);
+        let set_at =
+            set_at.filter(|time| Timestamp::now().duration_since(*time).as_hours() < TRUSTED_HOURS);
         checks.push(protection(&found, gate.approve, set_at));
         if gate.merge {
             checks.extend(freshness(&found, gate));
@@ -121,7 +123,7 @@ async fn unknown_logins(
     for (key, login) in of_gate.chain(bot) {
         if !asked.contains(&login) && !remote.has_account(login).await? {
             let message = format!(
-                "{key} names {login}, but {} shows no such account; correct the login",
+                "{key} names {login}, but the forge \"{}\" shows no such account; correct the login",
                 hosted.access.name
             );
             checks.push(Diagnosis::new(Health::Failed, "login", message));
@@ -160,6 +162,9 @@ fn rights(found: &Safeguards) -> Diagnosis {
     Diagnosis::new(status, "token", message)
 }
 
+/// Anyone with the right can edit a protection unseen, so what `protect` found ages fast.
+const TRUSTED_HOURS: i64 = 24;
+
 /// `set_at` is when `protect` confirmed it. That stands in only for what the bot cannot read.
 fn protection(found: &Safeguards, bot_approves: bool, set_at: Option<Timestamp>) -> Diagnosis {
     let Safeguards { branch, advice, .. } = found;
@@ -187,7 +192,7 @@ fn protection(found: &Safeguards, bot_approves: bool, set_at: Option<Timestamp>)
         ),
         (Some(true), Some(true)) => {
             let trusted = set_at.filter(|_| found.only_bot_opens.is_none()).map(|time| {
-                format!(", as `werkrevisor protect` confirmed on {}; the bot cannot see later edits of who may approve and merge", time.strftime("%Y-%m-%d"))
+                format!(", unless the rule was edited since `werkrevisor protect` set it at {}; the bot cannot read who may push, approve and merge", time.strftime("%Y-%m-%d %H:%M UTC"))
             });
             (
                 Health::Ok,

@@ -64,7 +64,7 @@ pub async fn protect(
         Some(login) => login.clone(),
         None if admin.is_some() || receipts.is_none() => hosted.remote(env)?.account().await?,
         None => return Err(ForgeError::Refused(
-            "an admin's token does not tell who the bot is; name its variable with --token-env, or set bot_login in [[forges]]".into(),
+            "--apply needs an admin's token, and must know the bot; add --token-env with that token's variable, or set bot_login in [[forges]] if the usual variable holds it".into(),
         )),
     };
     let mut acting =
@@ -99,7 +99,7 @@ pub async fn protect(
 
 fn with_the_way_out(error: ForgeError) -> ForgeError {
     match error {
-        ForgeError::Refused(cause) => ForgeError::Refused(format!(
+        ForgeError::Refused(cause) if !cause.contains("HTTP 422") => ForgeError::Refused(format!(
             "{}\nOnly an admin of the repository can set a protection; name the variable with such a token in --token-env.",
             cause.split("; check the").next().unwrap_or(&cause)
         )),

@@ -21,8 +21,8 @@ pub(crate) struct RedBase {
     pub(crate) since: Option<Timestamp>,
     /// The commits since it was last green, newest first.
     pub(crate) suspects: Vec<CommitId>,
-    /// The oldest of them that failed, unless the red reaches as far back as the gate looks.
-    pub(crate) first_failure: Option<CommitId>,
+    /// Where a failing check last passed, if that is within reach. Results that come in late leave it as it is.
+    pub(crate) last_pass: Option<CommitId>,
 }
 
 /// Whether two names are one check, whichever event started it.
@@ -62,12 +62,8 @@ pub(crate) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub(crate) fn new(checks: &'a [String]) -> Self {
-        let found = RedBase {
-            failures: Vec::new(),
-            since: None,
-            suspects: Vec::new(),
-            first_failure: None,
-        };
+        let found =
+            RedBase { failures: Vec::new(), since: None, suspects: Vec::new(), last_pass: None };
         Self { unpassed: checks.iter().collect(), visited: Vec::new(), found }
     }
 
@@ -77,8 +73,8 @@ impl<'a> Search<'a> {
 
     /// Takes in the next older commit.
     pub(crate) fn visit(&mut self, commit: CommitId, results: &[CheckResult]) {
-        let RedBase { failures, since, suspects, first_failure } = &mut self.found;
-        let is_within_reach = self.visited.len() + 1 < LOOK_BACK;
+        let RedBase { failures, since, suspects, last_pass } = &mut self.found;
+
         let is_red =
             |failures: &[(String, CommitId)], check: &str| failures.iter().any(|it| it.0 == check);
         self.unpassed.retain(|check| match newest(results, check) {
@@ -87,10 +83,16 @@ impl<'a> Search<'a> {
                     failures.push(((*check).clone(), commit.clone()));
                 }
                 *since = since.iter().copied().chain(result.at).min();
-                *first_failure = is_within_reach.then(|| commit.clone());
+
                 true
             }
-            result => result.is_none(),
+            Some(_) => {
+                if is_red(failures, check) {
+                    last_pass.get_or_insert_with(|| commit.clone());
+                }
+                false
+            }
+            None => true,
         });
         self.visited.push(commit);
         if self.unpassed.iter().any(|check| is_red(failures, check)) {
@@ -137,5 +139,22 @@ mod tests {
     fn only_an_event_in_brackets_is_left_out_of_a_name() {
         assert!(is_same_check("CI / test (linux) (push)", "ci / test (linux)"));
         assert!(!is_same_check("test (linux)", "test (windows)"));
+    }
+
+    #[test]
+    fn a_red_spell_keeps_its_last_pass_while_results_come_in() {
+        let last_pass = |history: &str| {
+            let checks = ["ci".to_owned()];
+            let mut search = Search::new(&checks);
+            for (age, letter) in history.chars().enumerate() {
+                let result = CheckResult { name: "ci".into(), has_passed: letter == 'p', at: None };
+                search.visit(
+                    CommitId::new(age.to_string()),
+                    (letter != '-').then_some(result).as_slice(),
+                );
+            }
+            search.outcome().unwrap().last_pass.unwrap().to_string()
+        };
+        assert_eq!(["f-pp", "ffpp", "fppp"].map(last_pass), ["2", "2", "1"]);
     }
 }

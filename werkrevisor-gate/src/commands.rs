@@ -15,7 +15,9 @@ const PREFIX: &str = "/werkrevisor";
 const MAX_REASON_CHARS: usize = 300;
 /// Of commands that had an effect, and as many others, so that those cannot push these out.
 const MAX_LOGGED: usize = 20;
-const ID_CHARS: usize = 12;
+const MAX_REPLIES: usize = 200;
+/// A word with so many hex digits is meant as an id, also if it is mistyped.
+const ID_CHARS: usize = 7;
 
 /// A comment that begins with the prefix. A quote or a code block does not.
 pub(crate) struct Given<'a> {
@@ -29,7 +31,9 @@ pub(crate) struct Given<'a> {
 pub(crate) fn new<'a>(state: &GateState, pull_request: &'a PullRequest) -> Vec<Given<'a>> {
     let mut replies = BTreeMap::new();
     for inline in &pull_request.inline_comments {
-        for reply in inline.replies.iter().filter(|it| it.id > state.replies_handled_up_to) {
+        for reply in inline.replies.iter().filter(|it| {
+            it.id > state.replies_handled_up_to && !state.handled_replies.contains(&it.id)
+        }) {
             replies.entry(reply.id).or_insert((reply, Vec::new())).1.push(inline);
         }
     }
@@ -64,7 +68,10 @@ pub(crate) fn handle_new(state: &mut GateState, facts: &Facts, policy: &GatePoli
         if given.below.is_empty() {
             state.handled_up_to = *id;
         } else {
-            state.replies_handled_up_to = *id;
+            state.handled_replies.insert(*id);
+            if state.handled_replies.len() > MAX_REPLIES {
+                state.replies_handled_up_to = state.handled_replies.pop_first().unwrap_or(*id);
+            }
         }
     }
 }
@@ -76,14 +83,17 @@ impl Given<'_> {
             _ => Ok(shorten(&words.join(" "), MAX_REASON_CHARS).into_owned()),
         };
         let is_on_a_line = !self.below.is_empty();
+        let bare =
+            |word: &str| word.trim_matches(|c: char| c.is_ascii_punctuation()).to_lowercase();
         let is_id = |word: &str| {
-            let word = word.trim_matches('`');
-            word.len() == ID_CHARS && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+            word.bytes().filter(u8::is_ascii_hexdigit).count() >= ID_CHARS
+                && (word.contains(|c: char| c.is_ascii_digit())
+                    || bare(word).bytes().all(|it| it.is_ascii_hexdigit()))
         };
         match &self.words[..] {
             [] | ["help", ..] => Ok(Command::Help),
             ["dismiss", id, why @ ..] if !is_on_a_line || is_id(id) => {
-                Ok(Command::Dismiss { finding: id.trim_matches('`').into(), reason: reason(why)? })
+                Ok(Command::Dismiss { finding: bare(id), reason: reason(why)? })
             }
             ["dismiss", why @ ..] => {
                 Ok(Command::Dismiss { reason: reason(why)?, finding: self.finding_above(state)? })

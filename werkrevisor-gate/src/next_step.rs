@@ -171,7 +171,7 @@ impl GateBlocker {
             Self::Red => (Author, format!("the author fixes what is RED in a new commit, or {who} comments `/werkrevisor lift <reason>`.")),
             Self::Colour(Verdict::Error) => (Approver, format!("{who} retries with `/werkrevisor review`, or reviews the change alone and approves.")),
             Self::Colour(Verdict::Orange) => (Approver, format!("{who} checks the findings below and approves, or the author fixes them.")),
-            Self::Colour(_) => (Approver, format!("{who} looks at the points below and approves.")),
+            Self::Colour(_) => (Approver, format!("{who} looks at the reasons and approves.")),
             Self::Restricted => (Approver, format!("{who} approves, or asks for the model's review with `/werkrevisor review`.")),
             Self::Held => (Approver, format!("{who} checks the open findings below, and approves or comments `/werkrevisor dismiss <id> <reason>`.")),
             Self::RequiredReviewers(users) if users.is_empty() => (Approver, format!("{who} approves in place of the required reviewers, who opened or pushed to this.")),
@@ -197,7 +197,7 @@ impl MergeBlocker {
                 };
                 (actor, format!("{step}. The bot does not merge this by itself, because {why}."))
             }
-            Self::ChangesRequested(user) => (Author, format!("{} withdraws the request for changes.", name(user))),
+            Self::ChangesRequested(user) => (Author, format!("the author makes the changes that {} asked for in a review. Then that reviewer approves or withdraws the request.", name(user))),
             Self::HoldLabel(label) => (Maintainer, format!("a maintainer removes the label {}.", code_span(label))),
             Self::CheckFailed(check) => (Author, format!("the author fixes the failed check {}, or runs it again.", code_span(check))),
             Self::CheckAwaited(check) => (Ci, format!("wait for the check {} to pass.", code_span(check))),

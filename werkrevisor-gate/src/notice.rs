@@ -86,9 +86,9 @@ impl Notice {
             "The check {check} failed on {branch}, at commit {}. The bot merges into {branch} again once that check passes.",
             commit.short()
         );
-        let first = red.first_failure.as_ref().map_or("long ago", CommitId::as_str);
+        let spell = red.last_pass.as_ref().map_or("long ago", CommitId::as_str);
         let url = repository.map(|url| format!("{url}/commit/{commit}"));
-        Some(Self::new(Occasion::MergingStopped, &["red", branch, first], reason, url))
+        Some(Self::new(Occasion::MergingStopped, &["red", branch, spell], reason, url))
     }
 
     /// That the commit `by` takes back the bot's merge of a pull request.

@@ -109,6 +109,10 @@ impl Standing {
         });
         // In a CI job, an ERROR fails the gate's own check.
         let is_passing = standing.verdict.is_some_and(|it| it < Verdict::Error);
+        if comment.is_none() {
+            standing.next.action +=
+                &format!(" There is no comment by {bot} yet; if none comes, check bot_login.");
+        }
         standing.merged = *lifecycle == Lifecycle::Merged;
         standing.next = match (lifecycle, failed) {
             (Lifecycle::Merged, _) => {

@@ -65,7 +65,9 @@ pub struct GateState {
     pub(crate) log: Vec<Handled>,
     /// The latest comment with a command that was handled.
     pub(crate) handled_up_to: CommentId,
-    /// The same for the replies on lines.
+    /// The commands on lines that were handled. A draft's id is older than its publication.
+    pub(crate) handled_replies: BTreeSet<CommentId>,
+    /// What stands for the oldest of those, once they are too many.
     pub(crate) replies_handled_up_to: CommentId,
     /// Who was asked to review by path, and the early approvals whose authors were asked again.
     pub(crate) asked: Vec<Login>,
@@ -86,6 +88,8 @@ pub struct GateState {
     pub(crate) votes_before_red: Option<(Option<Timestamp>, BTreeSet<VoteId>)>,
     /// The head with which it began to need a human, while it does and there is someone to tell.
     pub(crate) needs_human_since: Option<CommitId>,
+    /// How many such waits have ended.
+    pub(crate) ended_waits: u32,
     /// The latest notices that were delivered, each as a digest together with its receiver.
     pub(crate) notified: Vec<String>,
 }

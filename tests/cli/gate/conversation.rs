@@ -38,8 +38,9 @@ pub(crate) fn a_reply_on_its_line_dismisses_a_finding_and_shows_there<S: Stage>(
     let thread = play.forge.inline_comments(number)[0].2.id;
     play.forge.reply(Stranger, number, thread, "/werkrevisor dismiss it is fine");
     play.forge.reply(Human, number, thread, "/werkrevisor lift it is fine");
+    play.forge.reply(Human, number, thread, "/werkrevisor dismiss 6dc1875494f0: another one");
     play.assert_waits(number, "pending");
-    assert_eq!(play.forge.bot_comments(number).len(), 3);
+    assert_eq!(play.forge.bot_comments(number).len(), 4);
 
     play.forge.reply(Human, number, thread, "/werkrevisor dismiss the caller checks it");
     play.assert_merges(number);

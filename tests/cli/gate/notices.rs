@@ -47,6 +47,18 @@ pub(crate) fn a_human_is_called_once_for_each_wait_and_a_failed_notice_is_tried_
     play.forge.push(Author, number, &[("Dockerfile", "FROM busybox\n")]);
     play.publish(number);
     assert_eq!(play.chat.notices().len(), 2);
+
+    // The wait ends and begins again on the same commit.
+    play.forge.approve(Human, number);
+    play.publish(number);
+    play.forge.add_label(number, "do-not-merge");
+    play.publish(number);
+    for (from, to) in [("base_checks", "hold_labels = []\nbase_checks"), ("hold_labels = []\n", "")]
+    {
+        play.machine.reconfigure(from, to);
+        play.publish(number);
+    }
+    assert_eq!(play.chat.notices().len(), 4);
 }
 
 pub(crate) fn a_red_base_and_a_revert_are_told_once<S: Stage>() {

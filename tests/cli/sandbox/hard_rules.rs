@@ -32,7 +32,7 @@ fn a_test_that_passes_on_base_and_keeps_failing_on_head_is_red() {
     let fails_once =
         format!("if [ -e /cache/once ]; then {PASSES} else touch /cache/once; {FAILS} fi");
     assert_summary(&scripted(PASSES, &fails_once, "").review(), "YELLOW check_warning");
-    assert_summary(&scripted(PASSES, beside_a_passing_one, "").review(), "YELLOW check_warning");
+    assert_summary(&scripted(PASSES, beside_a_passing_one, "").review(), "ORANGE new_test_failed");
 }
 
 #[test]

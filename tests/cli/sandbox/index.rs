@@ -41,8 +41,7 @@ pub(super) struct Package<'a> {
 pub(super) struct Index {
     /// By host and path.
     answers: HashMap<String, Reply>,
-    /// The SHA-256 of the archive that was added last.
-    pub(super) last_sum: Vec<u8>,
+    pub(super) last_archive: Vec<u8>,
 }
 
 impl Index {
@@ -119,8 +118,8 @@ impl Index {
         let head =
             format!("HTTP/1.1 200 OK\r\ncontent-length: {length}\r\nconnection: close\r\n\r\n");
         self.answers.insert(place.into(), Reply::Raw([head.as_bytes(), &tar.stdout].concat()));
-        self.last_sum = digest(&SHA256, &tar.stdout).as_ref().into();
-        hex::encode(&self.last_sum)
+        self.last_archive = tar.stdout;
+        hex::encode(digest(&SHA256, &self.last_archive))
     }
 
     pub(super) fn start(self) -> Server {

@@ -1,6 +1,7 @@
 //! Projects of uv, Poetry, pnpm and Yarn, with the real tools and no `[checks]`. Their lock files
 //! name the public indexes, and one on loopback takes their place.
 
+use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY, SHA256, SHA512, digest};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
@@ -94,7 +95,7 @@ importers:
       helper: {specifier: ^1.0.0, version: 1.0.0}
 packages:
   helper@1.0.0:
-    resolution: {integrity: sha256-SUM}
+    resolution: {integrity: sha512-SUM}
 snapshots:
   helper@1.0.0: {}
 ";
@@ -102,16 +103,16 @@ const YARN_LOCK: &str = r#"# yarn lockfile v1
 
 helper@^1.0.0:
   version "1.0.0"
-  resolved "https://registry.yarnpkg.com/helper/-/helper-1.0.0.tgz"
-  integrity sha256-SUM
+  resolved "https://registry.yarnpkg.com/helper/-/helper-1.0.0.tgz#HASH"
+  integrity sha512-SUM
 "#;
 
-/// An index with `helper`, and the checksum of that.
+/// An index with `helper`, and the archive of that.
 fn index(add: fn(&mut Index, Package<'_>), on_load: &str) -> (Server, Vec<u8>) {
     let mut index = Index::default();
     add(&mut index, Package { name: "helper", on_load, ..Package::default() });
-    let sum = index.last_sum.clone();
-    (index.start(), sum)
+    let archive = index.last_archive.clone();
+    (index.start(), archive)
 }
 
 /// The first of `files` is the code, and the second its test. `outdating` changes the manifest
@@ -172,13 +173,13 @@ fn installs_from_its_lock_file(
 #[test]
 #[ignore = "needs bubblewrap, pytest and PACKAGE_MANAGERS"]
 fn uv() {
-    let (server, sum) = index(Index::add_pip, "THREE = 3");
+    let (server, archive) = index(Index::add_pip, "THREE = 3");
     for (index, files) in [
         ("https://pypi.org/simple", "https://files.pythonhosted.org"),
         ("http://pip.test/", "http://pip.test"),
     ] {
         let lock = UV_LOCK
-            .replace("SUM", &hex::encode(&sum))
+            .replace("SUM", &hex::encode(digest(&SHA256, &archive)))
             .replace("INDEX", index)
             .replace("FILES", files);
         let files = [PYTHON[0], PYTHON[1], ("pyproject.toml", UV), ("uv.lock", &lock)];
@@ -194,8 +195,8 @@ fn uv() {
 #[test]
 #[ignore = "needs bubblewrap, pytest and PACKAGE_MANAGERS"]
 fn poetry() {
-    let (server, sum) = index(Index::add_pip, "THREE = 3");
-    let lock = POETRY_LOCK.replace("SUM", &hex::encode(sum));
+    let (server, archive) = index(Index::add_pip, "THREE = 3");
+    let lock = POETRY_LOCK.replace("SUM", &hex::encode(digest(&SHA256, &archive)));
     let files = [PYTHON[0], PYTHON[1], ("pyproject.toml", POETRY), ("poetry.lock", &lock)];
     installs_from_its_lock_file(
         &files,
@@ -206,8 +207,9 @@ fn poetry() {
 }
 
 fn workspace(tool: &str, lock_file: (&str, &str), manifests: &[(&str, &str)]) {
-    let (server, sum) = index(Index::add_npm, "module.exports = 3");
-    let lock = lock_file.1.replace("SUM", &STANDARD.encode(sum));
+    let (server, archive) = index(Index::add_npm, "module.exports = 3");
+    let lock = lock_file.1.replace("SUM", &STANDARD.encode(digest(&SHA512, &archive)));
+    let lock = lock.replace("HASH", &hex::encode(digest(&SHA1_FOR_LEGACY_USE_ONLY, &archive)));
     let files = [&MEMBER, manifests, &[(lock_file.0, &lock)]].concat();
     let outdated = manifests[0].1.replace('}', r#", "dependencies": {"helper": "1.0.0"}}"#);
     installs_from_its_lock_file(&files, &server, tool, ("package.json", &outdated));

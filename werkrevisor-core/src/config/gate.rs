@@ -33,7 +33,7 @@ pub struct GatePolicy {
     pub update_timeout_minutes: u32,
     /// The checks whose failure on the base branch stops merging. Unset: the `required_checks`.
     pub base_checks: Option<Vec<String>>,
-    /// This share of the merges without a human is put before one afterwards, on the dashboard.
+    /// The share of automatic merges that the dashboard picks for a human to check later.
     #[serde(deserialize_with = "between::<_, 0, 1000>")]
     pub audit_percent: f64,
     /// With one of these labels, the bot does not merge.

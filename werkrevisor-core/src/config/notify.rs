@@ -16,7 +16,7 @@ pub struct Notify {
     /// What that address expects.
     #[serde(default)]
     pub format: NoticeFormat,
-    /// The repositories that it hears of, as `owner/name` with `*`. Unset: all.
+    /// The repositories whose notices it gets, as `owner/name` with `*`. Unset: all.
     pub repositories: Option<PathList>,
 }
 

@@ -69,7 +69,13 @@ impl Gitea {
             _ => (Method::POST, "/branch_protections".into(), self.get(&path).await?),
         };
         body.insert("rule_name".into(), json!(branch));
-        let (settings, fields): (Vec<_>, Vec<Value>) = settings.into_iter().unzip();
+        let (mut settings, fields): (Vec<_>, Vec<Value>) = settings.into_iter().unzip();
+        if found.required_approvals > 0 {
+            settings.push(format!(
+                "This replaces today's required approvals ({}) and who may give them. To keep a human's sign-off, name them in [gate] reviewers with required = true.",
+                found.required_approvals
+            ));
+        }
         body.extend(fields.iter().filter_map(Value::as_object).flat_map(Map::clone));
         let calls = vec![Call { method, path, body: body.into() }];
         Ok(Protection { settings, by_hand: Vec::new(), calls })

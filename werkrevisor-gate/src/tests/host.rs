@@ -52,7 +52,7 @@ fn the_stage_tells_who_is_awaited() {
     assert_eq!((yellow.stage, yellow.verdict), (Stage::AwaitsApproval, Some(Verdict::Yellow)));
     assert_eq!(
         yellow.next_step,
-        "human looks at the points below and approves. agent can approve on the dashboard."
+        "human looks at the reasons and approves. agent can approve on the dashboard."
     );
     let world = World::new(Patch::Green);
     hold(&world, true);

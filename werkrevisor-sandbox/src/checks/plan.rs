@@ -230,7 +230,7 @@ impl Project {
 fn detect(tree: &Tree) -> Vec<Project> {
     let depth = |folder: &str| folder.split_terminator('/').count();
     let is_own = |name: &str| !name.starts_with('.') && !NO_PROJECTS.contains(&name);
-    let manifests = tool::MANIFESTS.iter().flat_map(|name| tree.named(name));
+    let manifests = install::MANIFESTS.iter().flat_map(|name| tree.named(name));
     let mut folders: Vec<_> = manifests.map(RepoPath::folder).chain([""]).collect();
     folders.retain(|it| depth(it) <= MAX_DEPTH && it.split_terminator('/').all(is_own));
     folders.sort_by_key(|folder| (depth(folder), *folder));

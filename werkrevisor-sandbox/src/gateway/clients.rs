@@ -49,6 +49,8 @@ pub(super) fn environment(policy: &Policy) -> Vec<(&'static str, String)> {
             &["YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY", "pnpm_config_registry"],
             index.url.as_str(),
         );
+        // pnpm takes another version of itself only with a signature, which a mirror seldom has.
+        set(&["npm_config_manage_package_manager_versions"], "false");
         if !index.target.tls {
             set(&["YARN_UNSAFE_HTTP_WHITELIST"], &index.target.host);
         }

@@ -33,9 +33,10 @@ impl Driver<'_> {
             }
             _ => None,
         };
-        self.state
-            .needs_human_since
-            .take_if(|_| notice.as_ref().is_none_or(|it| it.event != Occasion::NeedsHuman));
+        let is_over = notice.as_ref().is_none_or(|it| it.event != Occasion::NeedsHuman);
+        if is_over && self.state.needs_human_since.take().is_some() {
+            self.state.ended_waits = self.state.ended_waits.saturating_add(1);
+        }
         Ok(self.send(notice).await? || since != self.state.needs_human_since)
     }
 
@@ -71,9 +72,9 @@ impl Driver<'_> {
         let reason = format!("{}Next: {}", String::from_iter(reasons), plain_text(&step.what));
         let (verdict, redact) =
             (review.map(|it| it.verdict), |it: &str| self.gate.reviewer.redact(it));
-        let number = pull_request.number.to_string();
+        let wait = format!("{} {}", pull_request.number, self.state.ended_waits);
         let state = [
-            number.as_str(),
+            wait.as_str(),
             since.as_str(),
             verdict.map_or("", |it| it.as_str()),
             if step.who == Actor::Approver { "approver" } else { "maintainer" },

@@ -2,7 +2,26 @@
 
 use werkrevisor_core::RepoPath;
 
-use super::tool::MANIFESTS;
+pub(super) const GRADLE_FILES: [&str; 4] =
+    ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
+
+/// The files whose folder may be a project.
+pub(super) const MANIFESTS: &[&str] = &[
+    "Cargo.toml",
+    "package.json",
+    "go.mod",
+    "pom.xml",
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "pytest.ini",
+    "tox.ini",
+    "requirements.txt",
+    GRADLE_FILES[0],
+    GRADLE_FILES[1],
+    GRADLE_FILES[2],
+    GRADLE_FILES[3],
+];
 
 /// What installs read beside the manifests.
 const INPUTS: &[&str] = &[

@@ -116,11 +116,12 @@ pub(super) fn install(folder: &str, tree: &Tree) -> Recipe {
         Manager::Yarn if is_berry() => ("Yarn from yarn.lock", "yarn install --immutable".into()),
         Manager::Yarn => ("Yarn from yarn.lock", format!("sh {JOB_FILES}/yarn.sh")),
     };
-    let is_plain = !(manager == Manager::Yarn && is_berry()) && !takes_own_files(top, tree);
+    // From version 2 on, Yarn installs into other places than `node_modules`.
+    let must_run = manager == Manager::Yarn && is_berry() || takes_own_files(top, tree);
     Recipe {
         name,
         command: enter(top, &command),
-        reuse: if is_plain { Reuse::Everything } else { Reuse::Downloads },
+        reuse: if must_run { Reuse::Downloads } else { Reuse::Everything },
     }
 }
 

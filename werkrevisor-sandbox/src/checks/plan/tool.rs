@@ -1,30 +1,9 @@
 //! The build tools that are detected, and their commands.
 
-use super::install::{Recipe, Reuse};
+use super::install::{GRADLE_FILES, Recipe, Reuse};
 use super::node::{self, Manager};
 use super::{Reports, Runner, enter, npm, python, report_file};
 use crate::checks::tree::{Tree, below, join};
-
-const GRADLE_FILES: [&str; 4] =
-    ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
-
-/// The files whose folder may be a project.
-pub(super) const MANIFESTS: &[&str] = &[
-    "Cargo.toml",
-    "package.json",
-    "go.mod",
-    "pom.xml",
-    "pyproject.toml",
-    "setup.py",
-    "setup.cfg",
-    "pytest.ini",
-    "tox.ini",
-    "requirements.txt",
-    GRADLE_FILES[0],
-    GRADLE_FILES[1],
-    GRADLE_FILES[2],
-    GRADLE_FILES[3],
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Tool {
