@@ -21,7 +21,10 @@ from pathlib import Path
 from run import report, review
 
 Counts = tuple[int, ...]
+# A file, a text in it, and what takes its place.
+Edit = tuple[str, str, str]
 UV = "uv run --locked --no-default-groups --group tests pytest"
+ZOD_SUBSET = "--project zod --typecheck.enabled=false v4/classic/tests/t"
 OUTCOMES = ("passed|passing", "failed|failing", "skipped|pending|ignored|xfailed|todo")
 
 
@@ -31,8 +34,9 @@ class Project:
     # The lines of its output that hold the counts.
     summary: str
     commits: str
-    # A file, a text in it, and what breaks it.
-    regression: tuple[str, str, str]
+    regression: Edit
+    # Cuts down a suite that is too long, on base and head alike.
+    subset: Edit | None = None
 
 
 PROJECTS = {
@@ -59,11 +63,12 @@ PROJECTS = {
         r"^ +Tests .*",
         "b63db248a 937b5d01a 6574e7842 e0e51a55b 555e5f46f",
         ("packages/zod/src/v4/core/regexes.ts", "/^-?\\d+$/", "/^\\d+$/"),
+        ("package.json", '"vitest run",', f'"vitest run {ZOD_SUBSET}",'),
     ),
     "semver": Project(
         "cargo test --workspace --no-fail-fast",
         r"^test result: .*",
-        "38fd181 2ed4555 c07fb91 7f935ff 8591f23",
+        "38fd181 2ed4555 c07fb91 7f935ff 34133a5",
         ("src/eval.rs", "ver.patch > patch", "ver.patch >= patch"),
     ),
 }
@@ -92,16 +97,25 @@ def git(folder: Path, *arguments: str) -> None:
     subprocess.run(["git", *user, *arguments], cwd=folder, check=True)
 
 
-def checkout(clone: Path, commit: str, scratch: str) -> Path:
-    git(clone, "clone", "-q", "--no-checkout", ".", f"{scratch}/tree")
-    git(Path(scratch, "tree"), "checkout", "-q", commit)
-    return Path(scratch, "tree")
+def commit_with(tree: Path, edit: Edit | None) -> None:
+    if edit:
+        path, old, new = edit
+        (tree / path).write_text((tree / path).read_text().replace(old, new))
+    git(tree, "commit", "-q", "--all", "--allow-empty", "-m", "Change")
 
 
-def by_hand(project: Project, clone: Path, commit: str) -> tuple[Counts, float]:
-    with tempfile.TemporaryDirectory() as scratch:
-        tree = checkout(clone, commit, scratch)
-        output, seconds = timed(["sh", "-c", project.by_hand], tree, f"{scratch}/cache")
+def checkout(project: Project, clone: Path, commit: str, scratch: str) -> Path:
+    """A repository whose last commit has the change of `commit`."""
+    tree = Path(scratch, "tree")
+    git(clone, "clone", "-q", ".", str(tree))
+    for revision in (f"{commit}^", commit):
+        git(tree, "read-tree", "--reset", "-u", revision)
+        commit_with(tree, project.subset)
+    return tree
+
+
+def by_hand(project: Project, tree: Path, cache: str) -> tuple[Counts, float]:
+    output, seconds = timed(["sh", "-c", project.by_hand], tree, cache)
     lines = "\n".join(re.findall(project.summary, output, re.MULTILINE))
     numbers = [re.findall(rf"(\d+) (?:{words})", lines) for words in OUTCOMES]
     return tuple(sum(map(int, each)) for each in numbers), seconds
@@ -115,8 +129,8 @@ class Reviewed:
     seconds: float
 
 
-def reviewed(config: Path, tree: Path, commit: str, cache: str) -> Reviewed:
-    command = review(config, "--base", f"{commit}^", "--head", commit)
+def reviewed(config: Path, tree: Path, cache: str) -> Reviewed:
+    command = review(config, "--base", "HEAD^", "--head", "HEAD")
     output, seconds = timed([*command, "--format", "json"], tree, cache)
     result = json.loads(output)
     head = result["checks"][0]["measured"]["tests"]["head"] or {}
@@ -131,19 +145,18 @@ def reviewed(config: Path, tree: Path, commit: str, cache: str) -> Reviewed:
 def measure(name: str, clone: Path, config: Path) -> list[bool]:
     project, results, ratios = PROJECTS[name], [], []
     for commit in project.commits.split():
-        counts, seconds = by_hand(project, clone, commit)
-        with tempfile.TemporaryDirectory() as cache:
-            first, second = (reviewed(config, clone, commit, cache) for _ in range(2))
+        with tempfile.TemporaryDirectory() as scratch:
+            tree = checkout(project, clone, commit, scratch)
+            first, second = (reviewed(config, tree, f"{scratch}/a") for _ in range(2))
+            counts, seconds = by_hand(project, tree, f"{scratch}/b")
         ratios.append((first.seconds / seconds, second.seconds / seconds))
         results.append(counts == first.counts == second.counts)
         print(name, commit, f"by hand {counts} in {seconds:.1f} s", first, second)
 
     with tempfile.TemporaryDirectory() as scratch:
-        tree = checkout(clone, project.commits.split()[-1], scratch)
-        path, good, bad = project.regression
-        (tree / path).write_text((tree / path).read_text().replace(good, bad))
-        git(tree, "commit", "-qam", "Break it")
-        findings = reviewed(config, tree, "HEAD", f"{scratch}/cache").findings
+        tree = checkout(project, clone, project.commits.split()[-1], scratch)
+        commit_with(tree, project.regression)
+        findings = reviewed(config, tree, f"{scratch}/a").findings
     print(name, "with a regression:", *findings, sep="\n  ")
     first_ratio, next_ratio = map(statistics.median, zip(*ratios, strict=True))
     return [

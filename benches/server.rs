@@ -189,9 +189,7 @@ fn statistics(sample: &UsageRecord) -> Vec<bool> {
 
 /// Delivered records have no pull requests, merges and labels, so those are made from them.
 fn add_history(data_dir: &Path) {
-    let mut files = std::fs::read_dir(data_dir).unwrap().map(|entry| entry.unwrap().path());
-    let file =
-        files.find(|it| it.extension().is_some_and(|it| it == "sqlite" || it == "db")).unwrap();
+    let file = data_dir.join("werkrevisor.sqlite");
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         let mut db = SqliteConnection::connect(&file.to_string_lossy()).await.unwrap();
         db.execute(include_str!("history.sql")).await.unwrap();

@@ -229,6 +229,7 @@ impl Reviewer {
             None if self.checks.is_some() && !screening.is_worth_running() => {
                 draft.execution = Execution::Skipped;
             }
+            None if self.checks.is_some() => draft.execution = Execution::Spared,
             None => {}
         }
         screening.conclude(draft)

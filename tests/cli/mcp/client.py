@@ -17,7 +17,9 @@ async def main(program: str, pull_request: str) -> None:
         status = await client.call_tool("status", {"pr": pull_request})
         explain = await client.call_tool("explain", {"code": "YELLOW"})
     seen = {
-        "required": {tool.name: tool.input_schema.get("required", []) for tool in tools},
+        "required": {
+            tool.name: tool.input_schema.get("required", []) for tool in tools
+        },
         "review": review.structured_content,
         "status": status.structured_content,
         "explain": [it.text for it in explain.content if isinstance(it, TextContent)],

@@ -32,10 +32,11 @@ fn push(project: &Project, code: &str) -> Run {
     project.commit(&[("shop.js", code)]).review()
 }
 
-/// The installs and the test runs of base, then those of head.
+/// The whole installs and the test runs of base, then those of head.
 fn work(run: &Run) -> [usize; 4] {
-    [("old", "install"), ("old", "test"), ("new", "install"), ("new", "test")]
-        .map(|(side, step)| commands(run, side, step).len())
+    [("old", "install"), ("old", "test"), ("new", "install"), ("new", "test")].map(
+        |(side, step)| commands(run, side, step).iter().filter(|it| *it != "npm rebuild").count(),
+    )
 }
 
 fn entries(project: &Project) -> Vec<PathBuf> {
@@ -105,6 +106,38 @@ fn a_change_that_tampers_with_all_that_it_can_write_leaves_nothing_behind() {
         assert_eq!(suite(&run)["is_base_cached"], true);
         assert_summary(&push(&project, &CODE.replace('+', "-")), "RED tests_failed");
     }
+}
+
+#[test]
+#[ignore = "needs bubblewrap and npm"]
+fn what_a_dependency_generates_from_the_tree_is_generated_again_on_head() {
+    let mut index = Index::default();
+    let on_install = "for (const to of ['index.js', '/ws/built.js']) require('fs').copyFileSync('/ws/shop.js', to)";
+    index.add_npm(Package { name: "helper", on_install, ..Package::default() });
+    let server = index.start();
+    let test = "require('node:test')('adds', () => { require('./built'); require('node:assert').equal(require('helper')(1, 2), 3) });\n";
+    let manifest = r#"{"scripts": {"test": "node --test"}, "dependencies": {"helper": "1.0.0"}}"#;
+    let project =
+        Project::new(&[("shop.js", CODE), ("shop.test.js", test), ("package.json", manifest)]);
+    project.configure(&sandbox(&addresses(&server)));
+    assert_summary(&push(&project, &format!("{CODE}// a\n")), "GREEN");
+    assert_summary(&push(&project, &CODE.replace('+', "-")), "RED tests_failed");
+}
+
+#[test]
+#[ignore = "needs bubblewrap and pytest"]
+fn head_lacks_a_package_that_it_drops_from_any_file() {
+    let mut index = Index::default();
+    index.add_pip(Package { name: "helper", ..Package::default() });
+    let server = index.start();
+    let test = "def test_loads():\n    import helper_module\n";
+    let project = Project::new(&[
+        ("requirements.txt", "-r all.list\n"),
+        ("all.list", "helper\n"),
+        ("test_a.py", test),
+    ]);
+    project.configure(&sandbox(&addresses(&server)));
+    assert_eq!(project.commit(&[("all.list", "\n")]).review().verdict(), "RED");
 }
 
 #[test]

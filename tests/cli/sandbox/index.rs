@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::process::Command;
 
-use aws_lc_rs::digest::{SHA256, digest};
+use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY, SHA256, digest};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -59,7 +59,8 @@ impl Index {
         ];
         let place = format!("npm.test/{name}/-/{name}-1.0.0.tgz");
         self.add_archive(&place, "package", &files);
-        manifest["dist"] = json!({"tarball": format!("http://{place}")});
+        let sum = hex::encode(digest(&SHA1_FOR_LEGACY_USE_ONLY, &self.last_archive));
+        manifest["dist"] = json!({"tarball": format!("http://{place}"), "shasum": sum});
         let versions = json!({"1.0.0": manifest});
         let package = json!({"name": name, "dist-tags": {"latest": "1.0.0"}, "versions": versions});
         self.add_json(&format!("npm.test/{name}"), &package);

@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::index::{Index, Package, addresses};
-use super::{assert_summary, commands, finding, sandbox, suite};
+use super::{assert_summary, finding, sandbox, suite};
 use crate::support::{Project, Server};
 
 const PYTHON: [(&str, &str); 2] = [
@@ -130,7 +130,7 @@ fn installs_from_its_lock_file(
         .configure(&sandbox(&addresses(server)));
     let run = project.review();
     assert_summary(&run, "YELLOW check_warning");
-    let advice = format!("add `{}` to the project, or install it on the host", tool.to_lowercase());
+    let advice = format!("install `{}` on the host", tool.to_lowercase());
     assert!(finding(&run, "warn")["next"].as_str().unwrap().starts_with(&advice), "{run:?}");
     let doctor = project.run(&["doctor"]);
     assert!(
@@ -148,7 +148,6 @@ fn installs_from_its_lock_file(
         "{run:?}"
     );
 
-    let downloads = server.requests().len();
     let run = project.commit(&[(path, &code.replace("a + b", "a - b"))]).review();
     assert_summary(&run, "RED tests_failed");
     let found = finding(&run, "critical");
@@ -156,7 +155,7 @@ fn installs_from_its_lock_file(
         found["title"].as_str().unwrap().contains("test_adds") && found["path"] == files[1].0,
         "{run:?}"
     );
-    assert_eq!(server.requests().len(), downloads, "{:?}", commands(&run, "new", "install"));
+    assert_eq!(suite(&run)["is_base_cached"], true, "{run:?}");
 
     let run = project.commit(&[outdating]).review();
     assert_eq!(run.verdict(), "YELLOW", "{run:?}");
@@ -166,8 +165,8 @@ fn installs_from_its_lock_file(
         .unwrap()
         .iter()
         .find(|it| it["title"] == "the install failed on head");
-    let evidence = failed.unwrap_or_else(|| panic!("{run:?}"))["evidence"].as_str().unwrap();
-    assert!(evidence.lines().skip(1).any(|it| it.contains("lock")), "{evidence}");
+    let failed = failed.unwrap_or_else(|| panic!("{run:?}"));
+    assert!(failed["next"].as_str().unwrap().starts_with("update the lock file"), "{failed}");
 }
 
 #[test]

@@ -67,11 +67,9 @@ fn a_regression_that_needs_the_other_tests_stays_red() {
 #[ignore = "needs bubblewrap and pytest"]
 fn an_import_error_has_its_file_and_line() {
     let run = review(&[("shop.py", &format!("{CODE}import absent\n"))]);
+    assert_summary(&run, "RED tests_failed");
     let found = finding(&run, "critical");
-    assert!(
-        run.verdict() == "RED" && found["path"] == "shop.py" && found["start_line"] == 3,
-        "{run:?}"
-    );
+    assert!(found["path"] == "shop.py" && found["start_line"] == 3, "{run:?}");
     assert!(found["evidence"].as_str().unwrap().contains("No module named 'absent'"), "{found}");
 }
 
@@ -139,6 +137,6 @@ fn what_only_a_checkout_has_makes_no_red() {
 fn a_change_of_skipped_kinds_alone_runs_no_check() {
     let project = project(&[(".werkrevisor.toml", "[checks]\nskip_kinds = ['docs']\n")]);
     let run = project.commit(&[("README.md", "Adds.\n")]).review();
-    assert!(run.verdict() == "GREEN" && run.json()["execution"] == "off", "{run:?}");
+    assert!(run.verdict() == "GREEN" && run.json()["execution"] == "spared", "{run:?}");
     assert_summary(&project.commit(&[("shop.py", &broken())]).review(), "RED tests_failed");
 }

@@ -123,7 +123,9 @@ pub fn what_ran(review: &Review) -> Vec<String> {
         let colon = if evidence.is_empty() { "" } else { ": " };
         shorten(&format!("{who}{}{colon}{evidence}", info.title), MAX_INFO_CHARS).into_owned()
     });
-    lines.collect()
+    let spared = (review.execution == Execution::Spared)
+        .then(|| "no check, since the change has only files of [checks] skip_kinds".to_owned());
+    lines.chain(spared).collect()
 }
 
 /// The headings of [`packages`].

@@ -142,6 +142,8 @@ pub enum Execution {
     Skipped,
     /// They were asked for. Their reports tell what came of it.
     Ran,
+    /// The change has only files of `[checks] skip_kinds`.
+    Spared,
 }
 
 /// A changed file, and what the model got of it.

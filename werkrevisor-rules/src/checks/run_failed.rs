@@ -6,6 +6,15 @@ use super::{reports, steady};
 /// The exit code of a shell that does not find a command.
 const NOT_FOUND: i32 = 127;
 
+/// What npm, pnpm, Yarn, uv and Poetry say of a lock file that does not fit its manifest.
+const OUT_OF_STEP: [&str; 5] = [
+    "are in sync",
+    "OUTDATED_LOCKFILE",
+    "lockfile would have been modified",
+    "needs to be updated",
+    "changed significantly",
+];
+
 /// Each limit with its noun and its key in `[sandbox]`.
 const LIMITS: [(Limit, &str, &str); 5] = [
     (Limit::Time, "time", "timeout_seconds"),
@@ -27,9 +36,14 @@ impl CheckRule for RunFailed {
             let title = format!("the install failed on {}", ran.side());
             Some(Hit::new(ran.check, title, lines.into_iter().chain(cause(&ran.run.output))))
         });
-        let mut outputs = reports::runs(evidence)
-            .filter(|ran| ran.run.step == Step::Install && ran.run.end == End::Exited(NOT_FOUND));
-        let next = outputs.find_map(|ran| missing_tool(&ran.run.output));
+        let mut installs = reports::runs(evidence).filter(|ran| ran.run.step == Step::Install);
+        let next = installs.find_map(|ran| match ran.run.end.failure_code()? {
+            NOT_FOUND => missing_tool(&ran.run.output),
+            _ => OUT_OF_STEP
+                .iter()
+                .any(|it| ran.run.output.contains(it))
+                .then(|| "update the lock file, so that it fits its manifest".into()),
+        });
         let next = next.as_deref().unwrap_or(
             "fix the install, or set `[checks] install` and `allow_hosts` to what it needs",
         );
@@ -45,7 +59,7 @@ pub(super) fn missing_tool(output: &str) -> Option<String> {
     })?;
     let tool = steady::name(said.rsplit(": ").next()?);
     Some(format!(
-        "add `{tool}` to the project, or install it on the host: in /usr, or in a folder of `[sandbox] toolchains`"
+        "install `{tool}` on the host, in /usr or a folder of `[sandbox] toolchains`, unless the project should bring it"
     ))
 }
 

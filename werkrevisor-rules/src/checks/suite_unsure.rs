@@ -63,6 +63,16 @@ impl CheckRule for SuiteUnsure {
         let findings = reports::suites(evidence).flat_map(|suite| {
             let warnings = WARNINGS.into_iter().filter_map(|(fate, title, next)| {
                 let first = with_fate(suite, fate).next()?;
+                // The RED for the whole suite names the file already.
+                let is_red = |it: &TestCase| {
+                    it.is_group && it.is_regression() && it.failure == first.failure
+                };
+                if fate == Fate::Unloadable
+                    && with_fate(suite, fate).count() == 1
+                    && suite.cases.iter().any(is_red)
+                {
+                    return None;
+                }
                 // Which tests flake differs from run to run, and the place is a part of the reason.
                 let is_steady = matches!(fate, Fate::NewlyFailing | Fate::Unloadable);
                 let path = if is_steady { first.path.as_ref() } else { None };

@@ -15,6 +15,7 @@ use werkrevisor_core::{RepoPath, Side};
 
 use self::install::Recipe;
 pub(super) use self::install::{Reuse, is_input};
+pub(super) use self::python::is_venv;
 use self::selection::Runner;
 pub(super) use self::selection::{Grain, file_of};
 use self::tool::Tool;
@@ -70,6 +71,8 @@ pub(super) struct Install {
     pub(super) name: &'static str,
     pub(super) reuse: Reuse,
     pub(super) job: Job,
+    /// What takes its place after a copy of [`Reuse::Packages`].
+    pub(super) rebuild: Option<Job>,
 }
 
 /// One test command, on one side.
@@ -117,10 +120,11 @@ impl Plan {
     }
 
     pub(super) fn installs(&self, side: Side, tree: &Tree) -> Vec<Install> {
-        let install = |project: Option<usize>, Recipe { name, command, reuse }| {
+        let install = |project: Option<usize>, Recipe { name, command, reuse, rebuild }| {
             let mut job = self.job(side, Step::Install, project, &command);
             job.files = SCRIPTS.map(|(name, text)| (name.into(), text.into())).into();
-            Install { project, name, reuse, job }
+            let rebuild = rebuild.map(|command| Job { command, ..job.clone() });
+            Install { project, name, reuse, job, rebuild }
         };
         if let Some(command) = &self.checks.install {
             let command = if self.uses_python() {
@@ -131,7 +135,12 @@ impl Plan {
             // Nobody knows what it reads or builds.
             return vec![install(
                 None,
-                Recipe { name: "`[checks] install`", command, reuse: Reuse::Nothing },
+                Recipe {
+                    name: "`[checks] install`",
+                    command,
+                    reuse: Reuse::Nothing,
+                    rebuild: None,
+                },
             )];
         }
         let mut installs = Vec::<Install>::new();

@@ -181,7 +181,7 @@ impl<'a> Stage<'a> {
         }
         jail.export_into(ready.workspace(), source, Snapshot::MergeBase, &|it| paths.contains(it))?;
         // These may have built the head's code.
-        for install in installs.into_iter().filter(|it| it.reuse != Reuse::Everything) {
+        for install in installs.into_iter().filter(|it| it.reuse != Reuse::Packages) {
             if ready.run(&Job { step: Step::Proof, ..install.job })?.0 != End::Exited(0) {
                 ready.installed.failed.push(install.project);
             }
@@ -199,10 +199,11 @@ impl<'a> Stage<'a> {
             // A file of this tree is in the way.
             workspace = jail.export(source, self.side.into())?;
         }
-        let is_done = unpacked == Some(true) && self.reuse == Reuse::Everything;
+        let has_packages = unpacked == Some(true) && self.reuse == Reuse::Packages;
         let mut failed = Vec::new();
-        for install in plan.installs(self.side, &tree).iter().filter(|_| !is_done) {
-            let run = jail.run(&workspace, &install.job)?.run;
+        for install in plan.installs(self.side, &tree) {
+            let job = install.rebuild.filter(|_| has_packages).unwrap_or(install.job);
+            let run = jail.run(&workspace, &job)?.run;
             if run.end != End::Exited(0) {
                 failed.push(install.project);
             }
@@ -214,22 +215,23 @@ impl<'a> Stage<'a> {
             && failed.is_empty()
             && self.was_quiet()
         {
-            let folders = match self.reuse {
-                Reuse::Everything => {
-                    let packages = tree
-                        .named("package.json")
-                        .iter()
-                        .map(|it| format!("{TREE}/{}", join(it.folder(), "node_modules")));
-                    // pnpm keeps there the version of itself that a project asks for.
-                    packages.chain([format!("{CACHE}/pnpm"), format!("{CACHE}/xdg/node")]).collect()
-                }
-                _ => vec![CACHE.to_owned()],
-            };
+            let folders = shared_folders(self.reuse, &tree, &workspace);
             cache.put(Entry::Install, |to| workspace.pack(&folders, cache::MAX_BYTES, to));
         }
         let inventory = Inventory::of(&workspace);
         Ok(Installed { workspace, failed, inventory, wear: Wear::Untouched })
     }
+}
+
+/// Never a virtual environment: it would keep packages that head has dropped or changed.
+fn shared_folders(reuse: Reuse, tree: &Tree, workspace: &Workspace) -> Vec<String> {
+    if reuse == Reuse::Packages {
+        let packages =
+            tree.named("package.json").iter().map(|it| join(it.folder(), "node_modules"));
+        return packages.map(|it| format!("{TREE}/{it}")).collect();
+    }
+    let names = workspace.list(CACHE).into_iter().flatten().flatten();
+    names.filter(|it| !plan::is_venv(it)).map(|it| format!("{CACHE}/{it}")).collect()
 }
 
 /// A side whose install has run.

@@ -117,8 +117,9 @@ pub(super) fn run(stages: &mut Stages, subject: &Subject) -> Result<CheckReport,
         .iter()
         .filter_map(|it| it.first(Side::New))
         .any(|it| it.names_no_test() && !it.is_itemised);
-    suite.installed_by =
-        plan.installs(Side::New, &head_tree).iter().map(|it| it.name.into()).collect();
+    let installs =
+        plan.installs(Side::New, &head_tree).into_iter().filter(|_| suite.head.is_some());
+    suite.installed_by = installs.map(|it| it.name.into()).collect();
     suite.installed_by.dedup();
     (suite.crashes, suite.was_cache_damaged) = (faults.crashes, cache.was_damaged());
 

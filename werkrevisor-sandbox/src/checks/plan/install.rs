@@ -53,6 +53,8 @@ pub(super) struct Recipe {
     pub(super) name: &'static str,
     pub(super) command: String,
     pub(super) reuse: Reuse,
+    /// What takes the place of the command after a copy of [`Reuse::Packages`].
+    pub(super) rebuild: Option<String>,
 }
 
 /// What a tree with the same [inputs](is_input) takes from the base's install.
@@ -61,10 +63,10 @@ pub(super) struct Recipe {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::checks) enum Reuse {
     Nothing,
-    /// Downloads and virtual environments. The command runs again, for the project's own part.
+    /// What the tools downloaded. The command runs again.
     Downloads,
-    /// Also `node_modules`, and the command is left out.
-    Everything,
+    /// npm's `node_modules`. The packages' scripts run again, since they may read or write the tree.
+    Packages,
 }
 
 /// Whether a change of the file may change which dependencies are installed.

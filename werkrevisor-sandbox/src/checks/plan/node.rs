@@ -27,8 +27,8 @@ const HOOKS: [&str; 8] = [
     "prepare",
     "postprepare",
 ];
-/// With one of these in a manifest, files of the tree end up in `node_modules` as copies.
-const COPIES: [&str; 4] = ["file:", "inject", "install-links", "patchedDependencies"];
+/// With one of these in a manifest, files of the tree may end up in `node_modules` as copies.
+const COPIES: [&str; 2] = ["file:", "install-links"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Manager {
@@ -111,17 +111,21 @@ pub(super) fn install(folder: &str, tree: &Tree) -> Recipe {
         Manager::Npm => ("npm from its lock file", "npm ci --no-audit --no-fund".into()),
         Manager::Pnpm => (
             "pnpm from pnpm-lock.yaml",
-            format!("pnpm install --frozen-lockfile --store-dir {CACHE}/pnpm-store"),
+            format!(
+                "pnpm install --frozen-lockfile --store-dir {CACHE}/pnpm-store --config.side-effects-cache=false"
+            ),
         ),
         Manager::Yarn if is_berry() => ("Yarn from yarn.lock", "yarn install --immutable".into()),
         Manager::Yarn => ("Yarn from yarn.lock", format!("sh {JOB_FILES}/yarn.sh")),
     };
-    // From version 2 on, Yarn installs into other places than `node_modules`.
-    let must_run = manager == Manager::Yarn && is_berry() || takes_own_files(top, tree);
+    // The others install from their downloads about as fast as a copy is made.
+    let is_copied = manager.program() == "npm" && !takes_own_files(top, tree);
+    let rebuild = is_copied.then(|| enter(top, "npm rebuild"));
     Recipe {
         name,
         command: enter(top, &command),
-        reuse: if must_run { Reuse::Downloads } else { Reuse::Everything },
+        reuse: if is_copied { Reuse::Packages } else { Reuse::Downloads },
+        rebuild,
     }
 }
 
@@ -138,13 +142,9 @@ fn takes_own_files(top: &str, tree: &Tree) -> bool {
             || HOOKS.iter().any(|hook| package.scripts.contains_key(*hook))
             || ranges.any(|range| range.starts_with(['.', '/']))
     });
-    let mut settings = ["package.json", "pnpm-workspace.yaml", ".npmrc"].into_iter().flat_map(own);
+    let mut settings = ["package.json", ".npmrc"].into_iter().flat_map(own);
     has_hook
-        || ["binding.gyp", ".pnpmfile.cjs", ".pnpmfile.mjs"]
-            .into_iter()
-            .flat_map(own)
-            .next()
-            .is_some()
+        || own("binding.gyp").next().is_some()
         || settings.any(|file| {
             tree.text("", file.as_str())
                 .is_none_or(|text| COPIES.iter().any(|it| text.contains(it)))

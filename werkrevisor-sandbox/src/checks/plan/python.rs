@@ -37,6 +37,11 @@ pub(super) fn venv(number: usize) -> String {
     format!("{CACHE}/venv-{number}")
 }
 
+/// Whether that is the name of a [`venv`].
+pub(in crate::checks) fn is_venv(name: &str) -> bool {
+    name.starts_with("venv-")
+}
+
 pub(super) fn make_venv_first(command: &str, folder: &str, venv: &str) -> String {
     enter(folder, &format!("sh {JOB_FILES}/venv.sh {venv} || exit; {command}"))
 }
@@ -94,39 +99,29 @@ pub(super) fn install(folder: &str, tree: &Tree, venv: &str) -> Recipe {
     let uv = and_above(folder)
         .find(|at| tree.file(at, "uv.lock").is_some() && (*at == folder || is_workspace(at)));
 
-    let (name, command, reuse) = if let Some(top) = uv {
+    let (name, command) = if let Some(top) = uv {
         // Without a group of its own, a workspace has the tests' needs in those of its members.
         let only = if groups.is_empty() { "" } else { " --no-default-groups" };
         let options = [only, &each("--group", &groups), &each("--extra", &extras)].concat();
         let up =
             "../".repeat(folder.split_terminator('/').count() - top.split_terminator('/').count());
         let command = format!("{version}sh {JOB_FILES}/uv.sh {venv}{options}");
-        (
-            "uv from uv.lock",
-            if up.is_empty() { command } else { format!("cd {up} && {command}") },
-            Reuse::Downloads,
-        )
+        ("uv from uv.lock", if up.is_empty() { command } else { format!("cd {up} && {command}") })
     } else if tree.file(folder, "poetry.lock").is_some() {
         let options =
             each("--only", &[&["main"], &groups[..]].concat()) + &each("--extras", &extras);
-        // Poetry would keep the copy of a folder whose version is the same.
-        let mut words = text.split(|c: char| !c.is_alphanumeric() && c != ':');
-        let reuse = if words.any(|word| matches!(word, "path" | "file:")) {
-            Reuse::Nothing
-        } else {
-            Reuse::Downloads
-        };
-        (
-            "Poetry from poetry.lock",
-            format!("{version}sh {JOB_FILES}/poetry.sh {venv}{options}"),
-            reuse,
-        )
+        ("Poetry from poetry.lock", format!("{version}sh {JOB_FILES}/poetry.sh {venv}{options}"))
     } else {
-        ("pip without a lock file", with_pip(folder, tree, &pyproject, &version), Reuse::Downloads)
+        ("pip without a lock file", with_pip(folder, tree, &pyproject, &version))
     };
     let command =
         format!("{command} && {{ python -c 'import pytest' 2>/dev/null || pip install pytest; }}");
-    Recipe { name, command: make_venv_first(&command, folder, venv), reuse }
+    Recipe {
+        name,
+        command: make_venv_first(&command, folder, venv),
+        reuse: Reuse::Downloads,
+        rebuild: None,
+    }
 }
 
 fn with_pip(folder: &str, tree: &Tree, pyproject: &Pyproject, version: &str) -> String {

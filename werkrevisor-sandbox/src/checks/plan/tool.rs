@@ -47,7 +47,12 @@ impl Tool {
 
     /// No install compiles the project, so that a broken build fails the tests.
     pub(super) fn install(self, folder: &str, tree: &Tree, venv: &str) -> Option<Recipe> {
-        let fetch = |name| Recipe { name, command: enter(folder, name), reuse: Reuse::Downloads };
+        let fetch = |name| Recipe {
+            name,
+            command: enter(folder, name),
+            reuse: Reuse::Downloads,
+            rebuild: None,
+        };
         Some(match self {
             Self::Cargo => fetch("cargo fetch"),
             Self::Pytest => python::install(folder, tree, venv),

@@ -2,6 +2,8 @@
 set -eu
 export UV_PROJECT_ENVIRONMENT="$1" UV_PYTHON="$1/bin/python" UV_PYTHON_DOWNLOADS=never
 shift
+# By these uv tells whether a package of the tree must be built again.
+find . -name pyproject.toml -type f -exec touch {} +
 if [ -z "${UV_DEFAULT_INDEX-}" ] || ! grep -q 'registry = "https://pypi.org/simple"' uv.lock; then
     exec uv sync --locked --inexact --all-packages "$@"
 fi

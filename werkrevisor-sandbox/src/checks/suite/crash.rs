@@ -1,5 +1,6 @@
 //! Telling a runner that broke off from one whose tests failed.
 
+use super::lacks::missing_program;
 use crate::checks::results::without_colours;
 use crate::excerpt;
 
@@ -19,6 +20,8 @@ pub(super) fn cause(code: i32, output: &str, names_failures: bool) -> Option<Str
     // pytest can crash again while it ends, and then has any exit code.
     let internal = own.filter(|line| line.starts_with("INTERNALERROR> ")).last();
     let last = |is_one: fn(&str) -> bool| output.lines().rfind(|line| is_one(line));
+    let missing =
+        output.lines().rev().find_map(missing_program).map(|it| format!("{it}: not found"));
     let cause = match code {
         1.. if internal.is_some() => internal?,
         2 => last(|line| {
@@ -27,7 +30,7 @@ pub(super) fn cause(code: i32, output: &str, names_failures: bool) -> Option<Str
         })?
         .trim_matches(['!', ' ']),
         _ if names_failures => return None,
-        127 => last(|line| line.ends_with("not found"))?,
+        1.. if missing.is_some() => missing.as_deref()?,
         _ => {
             return SIGNALS
                 .iter()
@@ -50,7 +53,7 @@ mod tests {
         assert_eq!(cause(3, "not ok 3", true), None);
         assert_eq!(cause(2, "!!!! KeyboardInterrupt !!!!", false).unwrap(), "KeyboardInterrupt");
         assert_eq!(cause(2, "!!!! Interrupted: 1 error during collection !!!!", false), None);
-        assert_eq!(cause(127, "sh: 1: jest: not found", false).unwrap(), "sh: 1: jest: not found");
+        assert_eq!(cause(1, "sh: 1: jest: not found", false).unwrap(), "jest: not found");
         assert_eq!(cause(139, "", false).unwrap(), "it was ended by SIGSEGV");
         assert_eq!(cause(139, "", true), None);
     }

@@ -3,6 +3,7 @@
 use werkrevisor_core::{FileMode, Kind, LineKind, RepoPath, Subject};
 
 use crate::checks::tree::{Tree, below};
+use crate::excerpt;
 use crate::mounts::TREE;
 
 const NO_REPOSITORY: [&str; 4] = [
@@ -54,12 +55,17 @@ impl Lacks {
         let files = self.pointers.iter().filter(|it| output.contains(it.file_name())).map(pointer);
         let any_file = (!self.pointers.is_empty() && output.contains("git-lfs"))
             .then(|| "a Git LFS file".to_owned());
+        // One of the tree is the change's to keep.
+        let programs =
+            output.lines().filter_map(missing_program).filter(|it| !it.contains('/')).take(10);
+        let programs = programs.map(|it| format!("the program {}", excerpt::start(it, 60)));
         let submodules = submodules.map(|path| format!("the submodule {path}"));
         git.then(|| GIT.to_owned())
             .into_iter()
             .chain(submodules)
             .chain(files)
             .chain(any_file)
+            .chain(programs)
             .collect()
     }
 
@@ -73,9 +79,12 @@ impl Lacks {
                 return Some(pointer(&file.path));
             }
             let [before, now] = [LineKind::Removed, LineKind::Added].map(|kind| {
-                let code =
-                    Vec::from_iter(file.lines().filter(|it| it.kind == kind).map(|it| it.text))
-                        .join("\n");
+                let code = Vec::from_iter(
+                    file.lines()
+                        .filter(|it| it.kind == kind && !is_comment(it.text))
+                        .map(|it| it.text),
+                )
+                .join("\n");
                 let mut named = self.named_in(&code);
                 named.extend(asks_git(&code).then(|| GIT.to_owned()));
                 named
@@ -86,16 +95,34 @@ impl Lacks {
     }
 }
 
+/// What a shell, Yarn or Node says in `line` that it cannot find.
+pub(super) fn missing_program(line: &str) -> Option<&str> {
+    let of_shell = || {
+        let said = line.strip_suffix(": not found").or(line.strip_suffix(": command not found"))?;
+        let (shell, program) = said.rsplit_once(": ")?;
+        (shell.contains("sh: ") || shell.ends_with("sh")).then_some(program)
+    };
+    let of_node =
+        || line.strip_suffix(" ENOENT")?.rsplit_once("spawn")?.1.split_once(' ').map(|it| it.1);
+    line.strip_prefix("command not found: ").or_else(of_shell).or_else(of_node)
+}
+
 fn pointer(path: &RepoPath) -> String {
     format!("the Git LFS file {path}")
 }
 
+fn is_comment(line: &str) -> bool {
+    ["//", "#", "/*", "*"].iter().any(|mark| line.trim_start().starts_with(mark))
+}
+
+/// Whether a string or a shell's command begins with `git` and one of the questions.
 fn asks_git(code: &str) -> bool {
-    let words = code.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|it| !it.is_empty());
-    words
-        .clone()
-        .zip(words.skip(1))
-        .any(|(first, second)| first == "git" && QUESTIONS.contains(&second))
+    let starts = code
+        .match_indices("git")
+        .filter(|(at, _)| *at == 0 || code[..*at].ends_with(['"', '\'', '`', '(', '\n']));
+    let mut rests = starts
+        .map(|(at, word)| code[at + word.len()..].trim_start_matches([' ', '"', '\'', ',', '[']));
+    rests.any(|rest| QUESTIONS.iter().any(|it| rest.starts_with(it)))
 }
 
 fn names_file_in(output: &str, folder: &str) -> bool {
@@ -120,5 +147,30 @@ mod tests {
         assert_eq!(named("/ws/lib/a.h: No such file"), ["the submodule lib"]);
         assert_eq!(named("fatal: not a git repository"), ["`.git`"]);
         assert!(named("/usr/lib/a.py:1: in lib; src/lib.rs, library/a").is_empty());
+    }
+
+    #[test]
+    fn git_is_asked_by_a_command_and_not_by_prose() {
+        assert!(
+            ["run(['git', 'describe'])", "exec(`git log`)", "v=$(git rev-parse HEAD)"]
+                .map(asks_git)
+                == [true; 3]
+        );
+        assert!(
+            ["x = 1 // like git diff", "'git', 'init'", "'digit log'"].map(asks_git) == [false; 3]
+        );
+    }
+
+    #[test]
+    fn a_missing_program_is_known_in_the_words_of_each_tool() {
+        for line in [
+            "sh: 1: bc: not found",
+            "bash: bc: command not found",
+            "command not found: bc",
+            "Error: spawnSync bc ENOENT",
+        ] {
+            assert_eq!(missing_program(line), Some("bc"), "{line}");
+        }
+        assert_eq!(missing_program("Error: user: not found"), None);
     }
 }

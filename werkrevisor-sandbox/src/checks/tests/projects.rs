@@ -16,7 +16,7 @@ fn assert_regression(
     assert!(case.is_regression() && case.failure.as_ref().unwrap().contains(said), "{case:?}");
     assert_eq!((&*case.id, &case.path, case.line), (id, &Some(place.0.into()), Some(place.1)));
     assert_eq!(suite_of(report).base.unwrap().passed, 2);
-    assert!(matches!(counts(report, Step::Install), [1, 0 | 1]));
+    assert_eq!(counts(report, Step::Install), [1, 1]);
     assert!(report.runs.iter().all(|run| run.observations.is_empty()), "{report:#?}");
 }
 
