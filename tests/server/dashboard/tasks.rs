@@ -198,7 +198,7 @@ fn audits_are_marked_and_give_the_overview_its_bound() {
         "main",
         &["To audit 1 oldest first Add c.py", "1 of 2 not fine, so at most 98%"],
     );
-    browser.click("Overview", "Did the merges");
+    browser.click("Overview", "How many merges");
     assert_shows(
         &browser,
         "#evidence",
