@@ -1,62 +1,22 @@
 //! The workspace of each side, which is installed once and serves tests, smoke and probes.
 
 mod inventory;
+mod shared;
 
 use std::collections::HashSet;
-use std::path::Path;
 use std::{mem, thread};
 
-use werkrevisor_core::checks::{CheckRequest, End, Limit, Observed, Progress, Run, Standing, Step};
-use werkrevisor_core::{RepoPath, Side, Snapshot, Source};
+use werkrevisor_core::checks::{End, Limit, Observed, Run, Standing, Step};
+use werkrevisor_core::{RepoPath, Side, Snapshot};
 
 use self::inventory::Inventory;
-use super::cache::{self, Cache, Entry};
-use super::plan::{self, Install, Plan, Reuse};
-use super::tree::{Tree, join};
+pub(super) use self::shared::Shared;
+use super::cache::{self, Entry};
+use super::plan::{Plan, Reuse};
+use super::tree::Tree;
 use super::{CRASHED, Halt, no_thread};
 use crate::BoxError;
 use crate::jail::{Jail, Job, Ran, Running, Workspace};
-use crate::mounts::{CACHE, TREE};
-
-/// What both sides have in common.
-pub(super) struct Shared<'a> {
-    jail: &'a Jail,
-    source: &'a dyn Source,
-    pub(super) plan: &'a Plan,
-    pub(super) cache: Cache,
-    pub(super) progress: &'a Progress,
-    /// What base takes from the cache.
-    reuse: Reuse,
-    /// Whether head can take the same.
-    has_same_inputs: bool,
-}
-
-impl<'a> Shared<'a> {
-    pub(super) fn new(
-        jail: &'a Jail,
-        request: &'a CheckRequest,
-        plan: &'a Plan,
-        cache: Option<&Path>,
-    ) -> Result<Self, Halt> {
-        let (subject, source) = (&*request.subject, &*request.source);
-        let base_tree = Tree::of(source, Snapshot::MergeBase)?;
-        let base = plan.installs(Side::Old, &base_tree);
-        let head = plan.installs(Side::New, &Tree::of(source, Snapshot::Head)?);
-        let commands =
-            |installs: &[Install]| Vec::from_iter(installs.iter().map(|it| it.job.command.clone()));
-        let has_same_inputs = commands(&base) == commands(&head)
-            && !subject.files().any(|file| file.change().names().any(plan::is_input));
-        let mut all = commands(&base);
-        all.extend(
-            plan.tests(Side::Old, &base_tree)
-                .into_iter()
-                .map(|it| it.map(|it| it.job.command).unwrap_or_default()),
-        );
-        let cache = Cache::open(cache, jail, subject, source, &all)?;
-        let reuse = base.iter().map(|it| it.reuse).min().unwrap_or(Reuse::Nothing);
-        Ok(Self { jail, source, plan, cache, progress: &request.progress, reuse, has_same_inputs })
-    }
-}
 
 pub(super) struct Stages<'a> {
     pub(super) base: Stage<'a>,
@@ -215,23 +175,12 @@ impl<'a> Stage<'a> {
             && failed.is_empty()
             && self.was_quiet()
         {
-            let folders = shared_folders(self.reuse, &tree, &workspace);
+            let folders = shared::folders(self.reuse, &tree, &workspace);
             cache.put(Entry::Install, |to| workspace.pack(&folders, cache::MAX_BYTES, to));
         }
         let inventory = Inventory::of(&workspace);
         Ok(Installed { workspace, failed, inventory, wear: Wear::Untouched })
     }
-}
-
-/// Never a virtual environment: it would keep packages that head has dropped or changed.
-fn shared_folders(reuse: Reuse, tree: &Tree, workspace: &Workspace) -> Vec<String> {
-    if reuse == Reuse::Packages {
-        let packages =
-            tree.named("package.json").iter().map(|it| join(it.folder(), "node_modules"));
-        return packages.map(|it| format!("{TREE}/{it}")).collect();
-    }
-    let names = workspace.list(CACHE).into_iter().flatten().flatten();
-    names.filter(|it| !plan::is_venv(it)).map(|it| format!("{CACHE}/{it}")).collect()
 }
 
 /// A side whose install has run.
