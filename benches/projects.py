@@ -69,7 +69,7 @@ PROJECTS = {
         "cargo test --workspace --no-fail-fast",
         r"^test result: .*",
         "38fd181 2ed4555 c07fb91 7f935ff 34133a5",
-        ("src/eval.rs", "ver.patch > patch", "ver.patch >= patch"),
+        ("src/eval.rs", "ver.patch > patch", "ver.patch < patch"),
     ),
 }
 
