@@ -197,7 +197,7 @@ impl MergeBlocker {
                 };
                 (actor, format!("{step}. The bot does not merge this by itself, because {why}."))
             }
-            Self::ChangesRequested(user) => (Author, format!("the author makes the changes that {} asked for in a review. Then that reviewer approves or withdraws the request.", name(user))),
+            Self::ChangesRequested(user) => (Author, format!("the author does what {} asked in a request for changes. Then that reviewer approves or withdraws it.", name(user))),
             Self::HoldLabel(label) => (Maintainer, format!("a maintainer removes the label {}.", code_span(label))),
             Self::CheckFailed(check) => (Author, format!("the author fixes the failed check {}, or runs it again.", code_span(check))),
             Self::CheckAwaited(check) => (Ci, format!("wait for the check {} to pass.", code_span(check))),
