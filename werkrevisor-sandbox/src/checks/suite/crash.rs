@@ -19,16 +19,18 @@ pub(super) fn cause(code: i32, output: &str, names_failures: bool) -> Option<Str
         .take_while(|line| !line.contains("= FAILURES =") && !line.contains("= ERRORS ="));
     // pytest can crash again while it ends, and then has any exit code.
     let internal = own.filter(|line| line.starts_with("INTERNALERROR> ")).last();
-    let last = |is_one: fn(&str) -> bool| output.lines().rfind(|line| is_one(line));
+
     let missing =
         output.lines().rev().find_map(missing_program).map(|it| format!("{it}: not found"));
     let cause = match code {
         1.. if internal.is_some() => internal?,
-        2 => last(|line| {
-            line.starts_with("!!!")
-                && (line.contains("KeyboardInterrupt") || line.contains("Exit: "))
-        })?
-        .trim_matches(['!', ' ']),
+        2 => output
+            .lines()
+            .rfind(|line| {
+                line.starts_with("!!!")
+                    && (line.contains("KeyboardInterrupt") || line.contains("Exit: "))
+            })?
+            .trim_matches(['!', ' ']),
         _ if names_failures => return None,
         1.. if missing.is_some() => missing.as_deref()?,
         _ => {

@@ -54,6 +54,9 @@ impl Round {
 
     /// A test that gives another outcome alone may depend on the others, so then all run.
     pub(super) fn again(stage: &mut Stage, reruns: &[Option<Rerun>]) -> Result<Self, Halt> {
+        if reruns.iter().all(Option::is_none) {
+            return Ok(Self::default());
+        }
         let tree = stage.tree()?;
         let (commands, lacks) = (stage.shared.plan.tests(stage.side, &tree), Lacks::of(&tree));
         let mut round = Self::default();
