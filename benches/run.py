@@ -3,10 +3,12 @@
     git clone https://github.com/mhoennig/hs.hsadmin.ng /tmp/hsadmin
     cargo build --release && python3 benches/run.py /tmp/hsadmin
 
+`WERKREVISOR` names another binary, such as that of a release, which the goals are for.
 Needs git and GNU time. Exits with 1 if a figure misses its goal.
 """
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -17,7 +19,8 @@ from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-BINARY = str(Path(__file__).parent.parent / "target/release/werkrevisor")
+BUILT = Path(__file__).parent.parent / "target/release/werkrevisor"
+BINARY = os.environ.get("WERKREVISOR", str(BUILT))
 COMMITS = ["c2ddf90f", "8245c8ae", "8743eb5e"]
 Command = list[str]
 
@@ -61,12 +64,12 @@ def against_git(repo: str, config: Path) -> list[bool]:
     for commit in COMMITS:
         ours = review(config, "--repo", repo, "--base", f"{commit}^", "--head", commit)
         pair = milliseconds([ours, [*git, "diff", "-M", f"{commit}^", commit]], 40)
-        results.append(ratio(f"review {commit} / git diff -M", pair, 2, "ms"))
+        results.append(ratio(f"review {commit} / git diff -M", pair, 1.2, "ms"))
     ours = [BINARY, "dry-run", "--repo", repo, "--config", str(config)]
     ours += ["--last", "500", "--head", COMMITS[-1]]
     log = [*git, "log", "--first-parent", "-p", "-M", "-500", COMMITS[-1]]
     pair = milliseconds([ours, log], 5)
-    return [*results, ratio("dry-run --last 500 / git log -p -M", pair, 1, "ms")]
+    return [*results, ratio("dry-run --last 500 / git log -p -M", pair, 0.7, "ms")]
 
 
 def added(path: str, lines: list[str]) -> str:
@@ -128,8 +131,8 @@ def with_model(repo: str, folder: Path) -> list[bool]:
     ours = review(config, "--repo", repo, "--base", f"{commit}^", "--head", commit)
     name = f"review {commit} with a model stand-in"
     return [
-        report(name, milliseconds([ours], 20)[0], 100, "ms"),
-        report(name, mebibytes(ours), 40, "MiB"),
+        report(name, milliseconds([ours], 20)[0], 60, "ms"),
+        report(name, mebibytes(ours), 25, "MiB"),
     ]
 
 

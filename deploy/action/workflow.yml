@@ -1,10 +1,10 @@
-# .github/workflows/werkrevisor.yml, to try the gate out. Replace OWNER and COMMIT.
+# .github/workflows/werkrevisor.yml, to try the gate out. Replace OWNER, COMMIT, VERSION and CHECKSUM.
 # docs/forges.md has the workflow that also follows approvals and checks, and merges.
 name: werkrevisor
 on:
   pull_request_target:
     types: [opened, reopened, synchronize, edited, ready_for_review]
-  # It retries after an outage, and fills the cache with the built command.
+  # It retries after an outage.
   schedule:
     - cron: "17 * * * *"
 permissions:
@@ -23,6 +23,8 @@ jobs:
       - id: review
         uses: OWNER/werkrevisor@COMMIT
         with:
+          version: VERSION
+          sha256: CHECKSUM
           config: .github/werkrevisor.toml
           publish: true
           fail-on: never

@@ -7,8 +7,9 @@
 use std::sync::OnceLock;
 use std::{env, fs};
 
+use werkrevisor_gate::fuzzing as comment;
 use werkrevisor_llm::fuzzing::answer;
-use werkrevisor_rules::fuzzing::{diff, edits};
+use werkrevisor_rules::fuzzing::{config, diff, edits};
 use werkrevisor_sandbox::fuzzing::{manifest, proxy, report};
 
 type Check = fn(&[u8]);
@@ -19,6 +20,8 @@ static CHECK: OnceLock<Check> = OnceLock::new();
 fn prepare() -> Check {
     let (check, seeds): (Check, _) = match env::var("FUZZ_TARGET").as_deref() {
         Ok("answer") => (answer::check, answer::seeds()),
+        Ok("comment") => (comment::check, comment::seeds()),
+        Ok("config") => (config::check, config::seeds()),
         Ok("diff") => (diff::check, diff::seeds()),
         Ok("edits") => (edits::check, edits::seeds()),
         Ok("manifest") => (manifest::check, manifest::seeds()),

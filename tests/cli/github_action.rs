@@ -6,13 +6,14 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::sync::Arc;
 
+use aws_lc_rs::digest::{SHA256, digest};
 use serde_json::json;
 
 use crate::gate::play::GATE;
 use crate::gate::stage::{Stage, User};
 use crate::gate::world::REPOSITORY;
 use crate::support::gate::github::GitHub;
-use crate::support::{Project, Run, binary};
+use crate::support::{Project, Reply, Run, Server, binary};
 
 const ACTION: &str = include_str!("../../action.yml");
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
@@ -82,7 +83,7 @@ impl Job {
 #[test]
 fn no_script_holds_an_expression() {
     let scripts: Vec<_> = ACTION.lines().filter_map(|line| line.split_once(" run: ")).collect();
-    assert_eq!(scripts.len(), 3);
+    assert_eq!(scripts.len(), 4);
     for (_, script) in scripts {
         assert!(!script.contains("${{") && !script.starts_with(['|', '>']), "{script}");
     }
@@ -153,4 +154,75 @@ fn the_key_of_the_cache_follows_the_sources_and_nothing_else() {
     assert_eq!(key_after("README.md", "b"), first);
     let second = key_after("werkrevisor-llm/src/prompts/review.md", "b");
     assert!(second != first && key_after("Cargo.lock", "b") != second);
+}
+
+/// A release with the command under test, on a forge that redirects as GitHub does.
+struct Release {
+    server: Server,
+    checksum: String,
+}
+
+impl Release {
+    fn new() -> Self {
+        let (maker, name) = (Project::new(&[]), "werkrevisor-1.2.3-x86_64-unknown-linux-musl");
+        let folder = maker.repo().join(name);
+        fs::create_dir(&folder).unwrap();
+        symlink(binary("werkrevisor"), folder.join("werkrevisor")).unwrap();
+        let archive = maker.isolated("tar").args(["-czf", "-", name]).output().unwrap().stdout;
+        let checksum = hex::encode(digest(&SHA256, &archive));
+        let path = format!("/acme/werkrevisor/releases/download/v1.2.3/{name}.tar.gz");
+        let server = Server::start(move |request| match &*request.path {
+            "/stored" => Reply::Raw([b"HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n", &*archive].concat()),
+            asked if asked == path => Reply::new(302, "").with_header("location", "/stored"),
+            asked if asked.starts_with("/private/") => Reply::new(403, ""),
+            _ => Reply::new(404, ""),
+        });
+        Self { server, checksum }
+    }
+
+    /// Also tells whether the command is then installed.
+    fn download(&self, runner: &Project, variables: &[(&str, &str)]) -> (Run, bool) {
+        let usual = [
+            ("GITHUB_SERVER_URL", &*self.server.url),
+            ("ACTION_REPOSITORY", "acme/werkrevisor"),
+            ("RELEASES_URL", ""),
+            ("VERSION", "1.2.3"),
+            ("SHA256", &self.checksum),
+        ];
+        let (run, outputs) = step(runner, "release", &[&usual, variables].concat());
+        let is_there = runner.home().join("werkrevisor/bin/werkrevisor").exists();
+        assert_eq!(outputs.contains_key("installed"), is_there);
+        (run, is_there)
+    }
+}
+
+#[test]
+fn a_release_is_taken_by_version_and_checksum_and_reviews() {
+    let (release, job) = (Release::new(), Job::new(&[], &[("Dockerfile", "FROM scratch\n")]));
+    fs::remove_dir_all(job.runner.home().join("werkrevisor")).unwrap();
+    let typed = [("VERSION", "v1.2.3"), ("SHA256", &release.checksum.to_uppercase())];
+    let (run, is_installed) = release.download(&job.runner, &typed);
+    assert!(run.exit == 0 && is_installed, "{run:?}");
+    assert_eq!(job.review(&[]).1["verdict"], "YELLOW");
+}
+
+#[test]
+fn it_builds_only_where_there_is_no_release() {
+    let (release, runner) = (Release::new(), Project::new(&[]));
+    let (run, is_installed) = release.download(&runner, &[("VERSION", ""), ("SHA256", "")]);
+    assert_eq!((run.exit, &*run.stdout, is_installed), (0, "", false));
+    for without in [("VERSION", "1.2.4"), ("RUNNER_ARCH", "ARM")] {
+        let (run, is_installed) = release.download(&runner, &[without]);
+        assert!(run.exit == 0 && !is_installed && run.stdout.starts_with("::warning::"), "{run:?}");
+    }
+    for (wrong, words) in [
+        (("SHA256", &*"0".repeat(64)), "does not have the checksum"),
+        (("SHA256", ""), "64 digits"),
+        (("VERSION", "latest"), "like 0.1.0"),
+        (("RELEASES_URL", &*format!("{}/private", release.server.url)), "HTTP 403"),
+    ] {
+        let (run, is_installed) = release.download(&runner, &[wrong]);
+        run.assert_refused(&[words]);
+        assert!(!is_installed);
+    }
 }

@@ -30,6 +30,11 @@ use clap::{CommandFactory, Parser};
 use crate::commands::{Cli, Command};
 use crate::failure::Failure;
 
+/// The allocator of musl is slow, most of all on several threads.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Review(args) => review::run(&args),

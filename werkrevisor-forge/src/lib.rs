@@ -27,7 +27,7 @@ pub use connect::{Connection, repositories};
 pub use doctor::doctor;
 pub use git::{Commit, Comparison, GitError, Replayer, Repository};
 pub use github::api_of as github_api_of;
-pub use mirror::prune_mirrors;
+pub use mirror::{private_dir, prune_mirrors};
 pub use protect::{BranchProtection, Receipts, protect};
 pub use store::{FileStore, SignedStore};
 pub use webhook::{About, Event, WebhookError, read_delivery};

@@ -325,7 +325,7 @@ fn unusable(dir: &Path) -> impl Fn(io::Error) -> ForgeError {
 }
 
 /// Creates a folder that only its owner can enter.
-pub(crate) fn private_dir(dir: &Path) -> io::Result<()> {
+pub fn private_dir(dir: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

@@ -77,7 +77,7 @@ pub(crate) fn handle_new(state: &mut GateState, facts: &Facts, policy: &GatePoli
 }
 
 impl Given<'_> {
-    fn parse(&self, state: &GateState) -> Result<Command, Refusal> {
+    pub(crate) fn parse(&self, state: &GateState) -> Result<Command, Refusal> {
         let reason = |words: &[&str]| match words {
             [] => Err(Refusal::Malformed),
             _ => Ok(shorten(&words.join(" "), MAX_REASON_CHARS).into_owned()),

@@ -14,6 +14,8 @@ mod evaluation;
 mod facts;
 pub mod forge;
 mod freshness;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod links;
 mod markers;
 mod merging;

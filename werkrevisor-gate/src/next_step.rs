@@ -170,7 +170,7 @@ impl GateBlocker {
             Self::Abandoned => (Maintainer, "once the cause is fixed, an approver retries with `/werkrevisor review`, or the author pushes.".into()),
             Self::Red => (Author, format!("the author fixes what is RED in a new commit, or {who} comments `/werkrevisor lift <reason>`.")),
             Self::Colour(Verdict::Error) => (Approver, format!("{who} retries with `/werkrevisor review`, or reviews the change alone and approves.")),
-            Self::Colour(Verdict::Orange) => (Approver, format!("{who} checks the findings below and approves, or the author fixes them.")),
+            Self::Colour(Verdict::Orange) => (Approver, format!("{who} checks the findings and approves, or the author fixes them.")),
             Self::Colour(_) => (Approver, format!("{who} looks at the reasons and approves.")),
             Self::Restricted => (Approver, format!("{who} approves, or asks for the model's review with `/werkrevisor review`.")),
             Self::Held => (Approver, format!("{who} checks the open findings below, and approves or comments `/werkrevisor dismiss <id> <reason>`.")),

@@ -184,8 +184,11 @@ pub(crate) fn marker(
         base_branch: facts.pull_request.base_branch.clone(),
         standing,
     };
-    let json = serde_json::to_vec(&published).unwrap_or_default();
-    format!("{OPENING}{}{CLOSING}", BASE64.encode(miniz_oxide::deflate::compress_to_vec(&json, 6)))
+    pack(&serde_json::to_vec(&published).unwrap_or_default())
+}
+
+pub(crate) fn pack(json: &[u8]) -> String {
+    format!("{OPENING}{}{CLOSING}", BASE64.encode(miniz_oxide::deflate::compress_to_vec(json, 6)))
 }
 
 /// The comment calls an approver for a finding, but an author who reads this can fix it first.

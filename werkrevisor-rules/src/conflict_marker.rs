@@ -271,6 +271,8 @@ mod tests {
             assert_eq!(in_new(path, BLOCK), "GREEN:1", "{path}");
         }
         assert_eq!(in_new("README.md", "Title\n@=\n```\nBLOCK```\n"), "GREEN:4");
+        assert_eq!(in_new("README.md", "~~~\nBLOCK~~~\n"), "GREEN:2");
+        assert_eq!(in_new("README.md", "```a``` is code\n\nBLOCK"), "YELLOW:3");
         assert_eq!(in_new("CHANGES.rst", "Title\n@=\nBLOCK"), "YELLOW:3");
         for path in ["tests/test_a.py", "Cargo.lock", "config.yml"] {
             assert_eq!(in_new(path, BLOCK), "RED:1", "{path}");

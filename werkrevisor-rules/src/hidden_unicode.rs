@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use werkrevisor_core::Verdict::Yellow;
 use werkrevisor_core::internal::text;
-use werkrevisor_core::{File, Kind, Outcome, Reason, ReasonCode, Rule, Side, Subject};
+use werkrevisor_core::{File, Outcome, Reason, ReasonCode, Rule, Side, Subject};
 
 const HIDDEN: ReasonCode =
     ReasonCode::new("hidden_unicode", Yellow, "An added line or a new path has invisible or look-alike characters.").explained(
@@ -42,7 +42,7 @@ impl Rule for HiddenUnicode {
 fn reason(file: File<'_>) -> Option<Reason> {
     let mut found = BTreeSet::new();
     let mut places = Vec::new();
-    let is_code = matches!(file.kind(), Kind::Main | Kind::Tests | Kind::Build);
+    let is_code = file.kind().is_code();
     if file.path_on(Side::Old) != Some(&file.path)
         && collect(file.path.as_str(), is_code, &mut found)
     {

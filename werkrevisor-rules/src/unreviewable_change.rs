@@ -1,6 +1,6 @@
 use werkrevisor_core::{
-    Content, File, FileMode, FileStatus, Hunk, Kind, Outcome, Reason, ReasonCode, Rule, Side,
-    Subject, Verdict,
+    Content, File, FileMode, FileStatus, Hunk, Outcome, Reason, ReasonCode, Rule, Side, Subject,
+    Verdict,
 };
 
 const CODE: ReasonCode = ReasonCode::new(
@@ -96,8 +96,7 @@ fn line_with_far_code(file: File<'_>) -> Option<u32> {
             std::mem::take(&mut width) >= FAR && !is_harmless()
         })
     };
-    let is_code = matches!(file.kind(), Kind::Main | Kind::Tests | Kind::Build);
-    if !is_code || !file.hunks().iter().any(has_gap) {
+    if !file.kind().is_code() || !file.hunks().iter().any(has_gap) {
         return None;
     }
     file.added_lines().find(|(_, line)| is_far(line)).map(|(number, _)| number)

@@ -1,12 +1,10 @@
 //! From opening the database to the last signal.
 
-use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
 use secrecy::ExposeSecret;
 use tokio::net::TcpListener;
-use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::watch;
 use tracing::Level;
 use werkrevisor_host::Host;
@@ -14,6 +12,7 @@ use werkrevisor_host::Host;
 use crate::app::App;
 use crate::failure::Failure;
 use crate::secrets::Secrets;
+use crate::signals::{self, StopSignals};
 use crate::store::Store;
 use crate::{connections, data_dir, logs, routes, work};
 
@@ -21,8 +20,7 @@ use crate::{connections, data_dir, logs, routes, work};
 const PATIENCE: Duration = Duration::from_secs(45);
 
 pub(crate) async fn live(host: Host, secrets: Secrets, level: Level) -> Result<(), Failure> {
-    // Handled, this signal no longer ends the process: a write beyond a file size limit just fails.
-    let _file_too_large = signal(SignalKind::from_raw(libc::SIGXFSZ)).map_err(Failure::Runtime)?;
+    signals::survive_large_files().map_err(Failure::Runtime)?;
     let path = host.data_dir()?;
     let data_dir = data_dir::make(&path).map_err(|error| Failure::DataDir { path, error })?;
     let database_url = secrets.database_url.as_ref().map(ExposeSecret::expose_secret);
@@ -80,23 +78,4 @@ pub(crate) async fn live(host: Host, secrets: Secrets, level: Level) -> Result<(
         () = signals.next() => None,
     }
     .ok_or(Failure::CutShort)
-}
-
-struct StopSignals {
-    terminate: Signal,
-    interrupt: Signal,
-}
-
-impl StopSignals {
-    fn new() -> io::Result<Self> {
-        let terminate = signal(SignalKind::terminate())?;
-        Ok(Self { terminate, interrupt: signal(SignalKind::interrupt())? })
-    }
-
-    async fn next(&mut self) {
-        tokio::select! {
-            _ = self.terminate.recv() => {}
-            _ = self.interrupt.recv() => {}
-        }
-    }
 }

@@ -20,6 +20,7 @@ mod outbox;
 mod problem;
 mod routes;
 mod secrets;
+mod signals;
 mod store;
 mod work;
 
@@ -32,6 +33,11 @@ use werkrevisor_host::Host;
 use crate::args::{Args, Cli, Command};
 use crate::failure::Failure;
 use crate::secrets::Secrets;
+
+/// The allocator of musl is slow, most of all on several threads.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let result = match Cli::parse() {

@@ -29,6 +29,12 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Whether a compiler or an interpreter reads such a file.
+    #[doc(hidden)]
+    pub fn is_code(self) -> bool {
+        matches!(self, Self::Main | Self::Tests | Self::Build)
+    }
+
     /// The kind of a change whose files have `kinds`; none for an empty change.
     pub(crate) fn of_change(kinds: impl Iterator<Item = Self>) -> Option<Self> {
         let mut kinds: Vec<Self> = kinds.collect();

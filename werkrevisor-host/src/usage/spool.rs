@@ -2,7 +2,7 @@
 //!
 //! Runs share it without a lock: a file appears whole, and the server takes each id once.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -33,10 +33,7 @@ impl Spool {
 
     /// Records quote code, so the folder is the user's alone.
     pub(super) fn create(&self) -> io::Result<()> {
-        let mut folder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&self.0)
+        werkrevisor_forge::private_dir(&self.0)
     }
 
     pub(super) fn add(&self, id: &str, json: &[u8]) -> io::Result<PathBuf> {

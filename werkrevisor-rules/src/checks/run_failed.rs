@@ -1,4 +1,5 @@
 use werkrevisor_core::checks::{CheckRule, End, Evidence, Found, Limit, Step};
+use werkrevisor_core::internal::text::missing_program;
 
 use super::fold::{Hit, cause, fold};
 use super::{reports, steady};
@@ -54,10 +55,7 @@ impl CheckRule for RunFailed {
 
 /// What to do, if the shell says in `output` that it does not find a command.
 pub(super) fn missing_tool(output: &str) -> Option<String> {
-    let said = output.lines().rev().find_map(|line| {
-        line.strip_suffix(": not found").or(line.strip_suffix(": command not found"))
-    })?;
-    let tool = steady::name(said.rsplit(": ").next()?);
+    let tool = steady::name(output.lines().rev().find_map(missing_program)?);
     Some(format!(
         "install `{tool}` on the host, in /usr or a folder of `[sandbox] toolchains`, unless the project should bring it"
     ))

@@ -59,12 +59,10 @@ impl Literals {
     pub(super) fn read(&mut self, line: &str) {
         if self.syntax == Syntax::Prose && !self.is_inside() {
             let line = line.trim();
-            let fence = line.trim_end_matches(|c| c != '`' && c != '~');
-            let is_fence =
-                fence.len() >= 3 && fence.trim_matches(['`', '~']).is_empty() && line != fence
-                    || matches!(line, "```" | "````" | "----" | "....");
-            if is_fence {
-                let end = if fence.is_empty() { line } else { fence };
+            let info = line.trim_start_matches(if line.starts_with('~') { '~' } else { '`' });
+            let fence = &line[..line.len() - info.len()];
+            let end = if matches!(line, "----" | "....") { line } else { fence };
+            if end.len() >= 3 && !info.contains('`') {
                 self.state = State::HereDocument { end: end.to_owned() };
             }
             return;

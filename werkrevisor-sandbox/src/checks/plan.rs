@@ -69,7 +69,6 @@ pub(super) struct Install {
     pub(super) project: Option<usize>,
     /// The tool and its source, for the report.
     pub(super) name: &'static str,
-    pub(super) reuse: Reuse,
     pub(super) job: Job,
     /// What takes its place after a copy of [`Reuse::Packages`].
     pub(super) rebuild: Option<Job>,
@@ -120,11 +119,11 @@ impl Plan {
     }
 
     pub(super) fn installs(&self, side: Side, tree: &Tree) -> Vec<Install> {
-        let install = |project: Option<usize>, Recipe { name, command, reuse, rebuild }| {
+        let install = |project: Option<usize>, Recipe { name, command, rebuild }| {
             let mut job = self.job(side, Step::Install, project, &command);
             job.files = SCRIPTS.map(|(name, text)| (name.into(), text.into())).into();
             let rebuild = rebuild.map(|command| Job { command, ..job.clone() });
-            Install { project, name, reuse, job, rebuild }
+            Install { project, name, job, rebuild }
         };
         if let Some(command) = &self.checks.install {
             let command = if self.uses_python() {
@@ -132,15 +131,9 @@ impl Plan {
             } else {
                 command.clone()
             };
-            // Nobody knows what it reads or builds.
             return vec![install(
                 None,
-                Recipe {
-                    name: "`[checks] install`",
-                    command,
-                    reuse: Reuse::Nothing,
-                    rebuild: None,
-                },
+                Recipe { name: "`[checks] install`", command, rebuild: None },
             )];
         }
         let mut installs = Vec::<Install>::new();
@@ -156,6 +149,18 @@ impl Plan {
             }
         }
         installs
+    }
+
+    /// What another tree with the same inputs can take from `installs`.
+    pub(super) fn reuse(&self, installs: &[Install]) -> Reuse {
+        // Nobody knows what a configured command reads or builds.
+        if self.checks.install.is_some() || installs.is_empty() {
+            Reuse::Nothing
+        } else if installs.iter().all(|it| it.rebuild.is_some()) {
+            Reuse::Packages
+        } else {
+            Reuse::Downloads
+        }
     }
 
     /// The same projects in the same order on each side; none where a side lacks the project.

@@ -10,10 +10,9 @@ use werkrevisor_core::checks::{End, Limit, Observed, Run, Standing, Step};
 use werkrevisor_core::{RepoPath, Side, Snapshot};
 
 use self::inventory::Inventory;
-pub(super) use self::shared::Shared;
+pub(super) use self::shared::{Layout, Shared};
 use super::cache::{self, Entry};
 use super::plan::{Plan, Reuse};
-use super::tree::Tree;
 use super::{CRASHED, Halt, no_thread};
 use crate::BoxError;
 use crate::jail::{Jail, Job, Ran, Running, Workspace};
@@ -88,8 +87,8 @@ enum Wear {
 }
 
 impl<'a> Stage<'a> {
-    pub(super) fn tree(&self) -> Result<Tree<'a>, Halt> {
-        Ok(Tree::of(self.shared.source, self.side.into())?)
+    pub(super) fn layout(&self) -> &'a Layout<'a> {
+        if self.side == Side::Old { &self.shared.base } else { &self.shared.head }
     }
 
     /// Whether the sensors saw nothing but downloads so far. A later review would not see the rest.
@@ -129,8 +128,8 @@ impl<'a> Stage<'a> {
         &mut self,
         paths: &HashSet<&RepoPath>,
     ) -> Result<Ready<'_>, Halt> {
-        let Shared { jail, source, plan, .. } = *self.shared;
-        let installs = plan.installs(self.side, &self.tree()?);
+        let Shared { jail, source, .. } = *self.shared;
+        let installs = &self.layout().installs;
         let mut ready = self.reset()?;
         ready.wear(Wear::Spoilt);
         for path in paths {
@@ -141,8 +140,8 @@ impl<'a> Stage<'a> {
         }
         jail.export_into(ready.workspace(), source, Snapshot::MergeBase, &|it| paths.contains(it))?;
         // These may have built the head's code.
-        for install in installs.into_iter().filter(|it| it.reuse != Reuse::Packages) {
-            if ready.run(&Job { step: Step::Proof, ..install.job })?.0 != End::Exited(0) {
+        for install in installs.iter().filter(|it| it.rebuild.is_none()) {
+            if ready.run(&Job { step: Step::Proof, ..install.job.clone() })?.0 != End::Exited(0) {
                 ready.installed.failed.push(install.project);
             }
         }
@@ -150,8 +149,8 @@ impl<'a> Stage<'a> {
     }
 
     fn install(&mut self) -> Result<Installed, Halt> {
-        let Shared { jail, source, plan, ref cache, .. } = *self.shared;
-        let tree = self.tree()?;
+        let Shared { jail, source, ref cache, .. } = *self.shared;
+        let Layout { tree, installs, .. } = self.layout();
         let mut workspace = jail.export(source, self.side.into())?;
         let archive = if self.reuse == Reuse::Nothing { None } else { cache.get(Entry::Install) };
         let unpacked = archive.map(|it| jail.unpack(it, &workspace).is_ok());
@@ -161,9 +160,9 @@ impl<'a> Stage<'a> {
         }
         let has_packages = unpacked == Some(true) && self.reuse == Reuse::Packages;
         let mut failed = Vec::new();
-        for install in plan.installs(self.side, &tree) {
-            let job = install.rebuild.filter(|_| has_packages).unwrap_or(install.job);
-            let run = jail.run(&workspace, &job)?.run;
+        for install in installs {
+            let job = install.rebuild.as_ref().filter(|_| has_packages).unwrap_or(&install.job);
+            let run = jail.run(&workspace, job)?.run;
             if run.end != End::Exited(0) {
                 failed.push(install.project);
             }
@@ -175,7 +174,7 @@ impl<'a> Stage<'a> {
             && failed.is_empty()
             && self.was_quiet()
         {
-            let folders = shared::folders(self.reuse, &tree, &workspace);
+            let folders = shared::folders(self.reuse, tree, &workspace);
             cache.put(Entry::Install, |to| workspace.pack(&folders, cache::MAX_BYTES, to));
         }
         let inventory = Inventory::of(&workspace);

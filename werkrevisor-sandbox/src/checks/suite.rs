@@ -22,7 +22,7 @@ use self::renames::Renames;
 use self::round::Round;
 use super::Halt;
 use super::cache::Entry;
-use super::stage::Stages;
+use super::stage::{Layout, Stages};
 
 const MAX_CASES: usize = 200;
 const MAX_SKIPPED: usize = 50;
@@ -30,14 +30,12 @@ const MAX_SKIPPED: usize = 50;
 pub(super) fn run(stages: &mut Stages, subject: &Subject) -> Result<CheckReport, Halt> {
     let shared = stages.head.shared;
     let (plan, cache) = (shared.plan, &shared.cache);
-    let head_tree = stages.head.tree()?;
-    let commands = plan
-        .tests(Side::New, &head_tree)
-        .into_iter()
-        .zip(plan.tests(Side::Old, &stages.base.tree()?));
-    let brought_in = Lacks::of(&head_tree).brought_in_by(subject);
-    let mut histories: Vec<_> =
-        commands.map(|(head, base)| History::new(head.or(base), brought_in.clone())).collect();
+    let Layout { tree: head_tree, installs, tests } = stages.head.layout();
+    let (base_lacks, head_lacks) = (Lacks::of(&stages.base.layout().tree), Lacks::of(head_tree));
+    let brought_in = head_lacks.brought_in_by(subject);
+    let commands = tests.iter().zip(&stages.base.layout().tests);
+    let commands = commands.map(|(head, base)| head.as_ref().or(base.as_ref()).cloned());
+    let mut histories = Vec::from_iter(commands.map(|it| History::new(it, brought_in.clone())));
     let (mut suite, mut faults) = (Suite::default(), Faults::default());
 
     let cached = cache
@@ -52,15 +50,15 @@ pub(super) fn run(stages: &mut Stages, subject: &Subject) -> Result<CheckReport,
     let coverage_file = subject.config().checks.coverage.as_deref();
     let (base, head) = stages.both(|stage| match stage.side {
         Side::Old if suite.is_base_cached => Ok(Round::default()),
-        Side::Old => Round::first(stage, None),
-        Side::New => Round::first(stage, coverage_file),
+        Side::Old => Round::first(stage, &base_lacks, None),
+        Side::New => Round::first(stage, &head_lacks, coverage_file),
     })?;
     if let Some(attempts) =
         base.whole().filter(|_| !suite.is_base_cached && stages.base.was_quiet())
     {
         cache.put(Entry::Results, |to| Ok(serde_json::to_writer(to, &attempts)?));
     }
-    suite.coverage = head.hits.as_ref().map(|hits| hits.of_change(subject, &head_tree));
+    suite.coverage = head.hits.as_ref().map(|hits| hits.of_change(subject, head_tree));
     let head_took = head.took;
 
     let renames = Renames::of(subject);
@@ -77,14 +75,15 @@ pub(super) fn run(stages: &mut Stages, subject: &Subject) -> Result<CheckReport,
         if number == 0 {
             shared.progress.begin(Phase::Repeat);
         }
-        rounds = stages.both(|stage| {
-            Round::again(stage, if stage.side == Side::Old { &of_base } else { &of_head })
+        rounds = stages.both(|stage| match stage.side {
+            Side::Old => Round::again(stage, &base_lacks, &of_base),
+            Side::New => Round::again(stage, &head_lacks, &of_head),
         })?;
     }
 
     suite.base = total(&histories, Side::Old);
     suite.head = total(&histories, Side::New);
-    suite.cases = histories.iter().flat_map(|it| it.notable_cases(&head_tree)).collect();
+    suite.cases = histories.iter().flat_map(|it| it.notable_cases(head_tree)).collect();
     // A change that fails its tests has more pressing news.
     if !suite.cases.iter().any(|case| case.is_suspect() || case.is_new_and_failing()) {
         suite.failing_over_base = proof::run(&mut stages.head, subject, &histories, head_took)?;
@@ -117,8 +116,7 @@ pub(super) fn run(stages: &mut Stages, subject: &Subject) -> Result<CheckReport,
         .iter()
         .filter_map(|it| it.first(Side::New))
         .any(|it| it.names_no_test() && !it.is_itemised);
-    let installs =
-        plan.installs(Side::New, &head_tree).into_iter().filter(|_| suite.head.is_some());
+    let installs = installs.iter().filter(|_| suite.head.is_some());
     suite.installed_by = installs.map(|it| it.name.into()).collect();
     suite.installed_by.dedup();
     (suite.crashes, suite.was_cache_damaged) = (faults.crashes, cache.was_damaged());

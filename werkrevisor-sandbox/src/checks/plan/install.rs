@@ -52,7 +52,6 @@ pub(super) struct Recipe {
     /// The tool and its source, for the report.
     pub(super) name: &'static str,
     pub(super) command: String,
-    pub(super) reuse: Reuse,
     /// What takes the place of the command after a copy of [`Reuse::Packages`].
     pub(super) rebuild: Option<String>,
 }
@@ -60,7 +59,7 @@ pub(super) struct Recipe {
 /// What a tree with the same [inputs](is_input) takes from the base's install.
 ///
 /// Never what was built from the project's own code: the head's tests would then test the base's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::checks) enum Reuse {
     Nothing,
     /// What the tools downloaded. The command runs again.

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::enter;
-use super::install::{Recipe, Reuse};
+use super::install::Recipe;
 use crate::checks::tree::{Tree, and_above, below};
 use crate::mounts::{CACHE, JOB_FILES};
 
@@ -42,8 +42,14 @@ pub(super) enum Manager {
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Package {
     pub(super) scripts: BTreeMap<String, serde_json::Value>,
-    package_manager: String,
+    package_manager: Option<String>,
     workspaces: Option<IgnoredAny>,
+}
+
+/// Apart from [`Package`], so that an odd entry here does not hide the test script.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Ranges {
     dependencies: BTreeMap<String, String>,
     dev_dependencies: BTreeMap<String, String>,
     optional_dependencies: BTreeMap<String, String>,
@@ -51,8 +57,16 @@ pub(super) struct Package {
 
 impl Package {
     pub(super) fn in_folder(folder: &str, tree: &Tree) -> Option<Self> {
-        serde_json::from_str(tree.text(folder, "package.json")?.trim_start_matches('\u{feff}')).ok()
+        manifest(folder, tree)
     }
+
+    fn asks_for(&self, manager: &str) -> bool {
+        self.package_manager.as_ref().is_some_and(|it| it.starts_with(manager))
+    }
+}
+
+fn manifest<T: DeserializeOwned>(folder: &str, tree: &Tree) -> Option<T> {
+    serde_json::from_str(tree.text(folder, "package.json")?.trim_start_matches('\u{feff}')).ok()
 }
 
 impl Manager {
@@ -66,8 +80,7 @@ impl Manager {
                 (at == folder || is_workspace) && tree.file(at, name).is_some()
             });
             // A lock file of another manager is often left behind.
-            let lock =
-                locks.min_by_key(|(_, it)| !package.package_manager.starts_with(it.program()));
+            let lock = locks.min_by_key(|(_, it)| !package.asks_for(it.program()));
             Some((lock?.1, at))
         });
         found.unwrap_or((Self::UnlockedNpm, folder))
@@ -99,10 +112,8 @@ pub(super) fn install(folder: &str, tree: &Tree) -> Recipe {
     let (manager, top) = Manager::of(folder, tree);
     let is_berry = || {
         tree.file(top, ".yarnrc.yml").is_some()
-            || Package::in_folder(top, tree).is_some_and(|it| {
-                it.package_manager.starts_with("yarn@")
-                    && !it.package_manager.starts_with("yarn@1.")
-            })
+            || Package::in_folder(top, tree)
+                .is_some_and(|it| it.asks_for("yarn@") && !it.asks_for("yarn@1."))
     };
     let (name, command) = match manager {
         Manager::UnlockedNpm => {
@@ -121,23 +132,22 @@ pub(super) fn install(folder: &str, tree: &Tree) -> Recipe {
     // The others install from their downloads about as fast as a copy is made.
     let is_copied = manager.program() == "npm" && !takes_own_files(top, tree);
     let rebuild = is_copied.then(|| enter(top, "npm rebuild"));
-    Recipe {
-        name,
-        command: enter(top, &command),
-        reuse: if is_copied { Reuse::Packages } else { Reuse::Downloads },
-        rebuild,
-    }
+    Recipe { name, command: enter(top, &command), rebuild }
 }
 
 /// Whether the install may run or copy files of the tree.
 fn takes_own_files(top: &str, tree: &Tree) -> bool {
     let own = |name| tree.named(name).iter().filter(|it| below(top, it.as_str()).is_some());
     let has_hook = own("package.json").any(|file| {
-        let Some(package) = Package::in_folder(file.folder(), tree) else { return true };
-        let mut ranges =
-            [&package.dependencies, &package.dev_dependencies, &package.optional_dependencies]
-                .into_iter()
-                .flat_map(BTreeMap::values);
+        let both = Package::in_folder(file.folder(), tree).zip(manifest(file.folder(), tree));
+        let Some((package, Ranges { dependencies, dev_dependencies, optional_dependencies })) =
+            both
+        else {
+            return true;
+        };
+        let mut ranges = [&dependencies, &dev_dependencies, &optional_dependencies]
+            .into_iter()
+            .flat_map(BTreeMap::values);
         file.as_str().contains("node_modules/")
             || HOOKS.iter().any(|hook| package.scripts.contains_key(*hook))
             || ranges.any(|range| range.starts_with(['.', '/']))

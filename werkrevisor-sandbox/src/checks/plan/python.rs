@@ -2,7 +2,7 @@
 
 use toml::{Table, Value};
 
-use super::install::{Recipe, Reuse};
+use super::install::Recipe;
 use super::{enter, quoted};
 use crate::checks::tree::{Tree, and_above, below};
 use crate::mounts::{CACHE, JOB_FILES};
@@ -116,12 +116,7 @@ pub(super) fn install(folder: &str, tree: &Tree, venv: &str) -> Recipe {
     };
     let command =
         format!("{command} && {{ python -c 'import pytest' 2>/dev/null || pip install pytest; }}");
-    Recipe {
-        name,
-        command: make_venv_first(&command, folder, venv),
-        reuse: Reuse::Downloads,
-        rebuild: None,
-    }
+    Recipe { name, command: make_venv_first(&command, folder, venv), rebuild: None }
 }
 
 fn with_pip(folder: &str, tree: &Tree, pyproject: &Pyproject, version: &str) -> String {

@@ -54,6 +54,15 @@ fn a_manifest_without_tests_or_only_on_head_gives_no_command() {
 }
 
 #[test]
+fn an_odd_field_does_not_hide_the_test_script() {
+    for odd in [r#""dependencies": []"#, r#""devDependencies": null"#, r#""packageManager": null"#]
+    {
+        let manifest = TESTED.replacen('{', &format!("{{{odd}, "), 1);
+        assert_eq!(prefixes(&[("package.json", &manifest)]).len(), 1, "{odd}");
+    }
+}
+
+#[test]
 fn ecosystems_at_the_top_each_run_and_hide_what_is_below() {
     let files = [("Cargo.toml", ""), ("package.json", TESTED), ("sub/Cargo.toml", "")];
     assert_eq!(prefixes(&files), ["[cargo] ", "[npm] "]);

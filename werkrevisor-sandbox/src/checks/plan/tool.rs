@@ -1,6 +1,6 @@
 //! The build tools that are detected, and their commands.
 
-use super::install::{GRADLE_FILES, Recipe, Reuse};
+use super::install::{GRADLE_FILES, Recipe};
 use super::node::{self, Manager};
 use super::{Reports, Runner, enter, npm, python, report_file};
 use crate::checks::tree::{Tree, below, join};
@@ -47,12 +47,7 @@ impl Tool {
 
     /// No install compiles the project, so that a broken build fails the tests.
     pub(super) fn install(self, folder: &str, tree: &Tree, venv: &str) -> Option<Recipe> {
-        let fetch = |name| Recipe {
-            name,
-            command: enter(folder, name),
-            reuse: Reuse::Downloads,
-            rebuild: None,
-        };
+        let fetch = |name| Recipe { name, command: enter(folder, name), rebuild: None };
         Some(match self {
             Self::Cargo => fetch("cargo fetch"),
             Self::Pytest => python::install(folder, tree, venv),

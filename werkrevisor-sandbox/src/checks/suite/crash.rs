@@ -1,6 +1,7 @@
 //! Telling a runner that broke off from one whose tests failed.
 
-use super::lacks::missing_program;
+use werkrevisor_core::internal::text::missing_program;
+
 use crate::checks::results::without_colours;
 use crate::excerpt;
 
@@ -20,8 +21,7 @@ pub(super) fn cause(code: i32, output: &str, names_failures: bool) -> Option<Str
     // pytest can crash again while it ends, and then has any exit code.
     let internal = own.filter(|line| line.starts_with("INTERNALERROR> ")).last();
 
-    let missing =
-        output.lines().rev().find_map(missing_program).map(|it| format!("{it}: not found"));
+    let missing = output.lines().rfind(|line| missing_program(line).is_some());
     let cause = match code {
         1.. if internal.is_some() => internal?,
         2 => output
@@ -32,7 +32,7 @@ pub(super) fn cause(code: i32, output: &str, names_failures: bool) -> Option<Str
             })?
             .trim_matches(['!', ' ']),
         _ if names_failures => return None,
-        1.. if missing.is_some() => missing.as_deref()?,
+        1.. if missing.is_some() => missing?,
         _ => {
             return SIGNALS
                 .iter()
@@ -55,7 +55,7 @@ mod tests {
         assert_eq!(cause(3, "not ok 3", true), None);
         assert_eq!(cause(2, "!!!! KeyboardInterrupt !!!!", false).unwrap(), "KeyboardInterrupt");
         assert_eq!(cause(2, "!!!! Interrupted: 1 error during collection !!!!", false), None);
-        assert_eq!(cause(1, "sh: 1: jest: not found", false).unwrap(), "jest: not found");
+        assert_eq!(cause(1, "sh: 1: jest: not found", false).unwrap(), "sh: 1: jest: not found");
         assert_eq!(cause(139, "", false).unwrap(), "it was ended by SIGSEGV");
         assert_eq!(cause(139, "", true), None);
     }

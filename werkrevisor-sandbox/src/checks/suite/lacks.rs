@@ -1,5 +1,6 @@
 //! What a checkout has and a box has not. A failure that may come from there is not the change's.
 
+use werkrevisor_core::internal::text::missing_program;
 use werkrevisor_core::{FileMode, Kind, LineKind, RepoPath, Subject};
 
 use crate::checks::tree::{Tree, below};
@@ -95,18 +96,6 @@ impl Lacks {
     }
 }
 
-/// What a shell, Yarn or Node says in `line` that it cannot find.
-pub(super) fn missing_program(line: &str) -> Option<&str> {
-    let of_shell = || {
-        let said = line.strip_suffix(": not found").or(line.strip_suffix(": command not found"))?;
-        let (shell, program) = said.rsplit_once(": ")?;
-        (shell.contains("sh: ") || shell.ends_with("sh")).then_some(program)
-    };
-    let of_node =
-        || line.strip_suffix(" ENOENT")?.rsplit_once("spawn")?.1.split_once(' ').map(|it| it.1);
-    line.strip_prefix("command not found: ").or_else(of_shell).or_else(of_node)
-}
-
 fn pointer(path: &RepoPath) -> String {
     format!("the Git LFS file {path}")
 }
@@ -159,18 +148,5 @@ mod tests {
         assert!(
             ["x = 1 // like git diff", "'git', 'init'", "'digit log'"].map(asks_git) == [false; 3]
         );
-    }
-
-    #[test]
-    fn a_missing_program_is_known_in_the_words_of_each_tool() {
-        for line in [
-            "sh: 1: bc: not found",
-            "bash: bc: command not found",
-            "command not found: bc",
-            "Error: spawnSync bc ENOENT",
-        ] {
-            assert_eq!(missing_program(line), Some("bc"), "{line}");
-        }
-        assert_eq!(missing_program("Error: user: not found"), None);
     }
 }

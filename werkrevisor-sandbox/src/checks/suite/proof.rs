@@ -12,7 +12,7 @@ use super::history::History;
 use super::lacks::Lacks;
 use crate::checks::Halt;
 use crate::checks::plan::{Grain, TestCommand, file_of, is_input};
-use crate::checks::stage::{Ready, Stage};
+use crate::checks::stage::{Layout, Ready, Stage};
 use crate::checks::tree::{Tree, below};
 
 /// Beyond three times what the head's tests took. A test of a fix may hang without the fix.
@@ -30,15 +30,15 @@ pub(super) fn run(
     if !others.iter().any(|it| it.kind() == Kind::Main) {
         return Ok(None);
     }
-    let tree = head.tree()?;
+    let Layout { tree, tests: commands, .. } = head.layout();
     let changed =
         tests.into_iter().map(File::change).filter(|it| it.added() > 0).map(|it| &it.path);
     let changed = HashSet::from_iter(changed);
-    let commands = head.shared.plan.tests(Side::New, &tree).into_iter().zip(histories);
+    let commands = commands.iter().cloned().zip(histories);
     let trials = Vec::from_iter(commands.filter_map(|(command, history)| {
         let mut command = command?;
         (command.job.step, command.job.timeout) = (Step::Proof, Some(head_took * 3 + GRACE));
-        Trial::new(command, history, &changed, &tree)
+        Trial::new(command, history, &changed, tree)
     }));
     if trials.is_empty() {
         return Ok(None);
@@ -50,7 +50,7 @@ pub(super) fn run(
     // The tests' own results stand, whatever keeps the base's files from their places.
     let Ok(mut ready) = head.with_files_of_base(&paths.collect()) else { return Ok(None) };
     let counts =
-        trials.iter().map(|it| it.failing(&mut ready, &tree)).collect::<Result<Vec<_>, _>>()?;
+        trials.iter().map(|it| it.failing(&mut ready, tree)).collect::<Result<Vec<_>, _>>()?;
     let failing: usize = counts.iter().flatten().sum();
     Ok((failing > 0 || counts.iter().all(Option::is_some))
         .then(|| u32::try_from(failing).unwrap_or(u32::MAX)))

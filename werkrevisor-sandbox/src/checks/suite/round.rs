@@ -12,7 +12,7 @@ use super::reports;
 use crate::checks::Halt;
 use crate::checks::coverage::Hits;
 use crate::checks::plan::{Grain, TestCommand};
-use crate::checks::stage::{Ready, Stage};
+use crate::checks::stage::{Layout, Ready, Stage};
 
 #[derive(Default)]
 pub(super) struct Round {
@@ -25,9 +25,12 @@ pub(super) struct Round {
 }
 
 impl Round {
-    pub(super) fn first(stage: &mut Stage, coverage_file: Option<&str>) -> Result<Self, Halt> {
-        let (side, shared, tree) = (stage.side, stage.shared, stage.tree()?);
-        let lacks = Lacks::of(&tree);
+    pub(super) fn first(
+        stage: &mut Stage,
+        lacks: &Lacks,
+        coverage_file: Option<&str>,
+    ) -> Result<Self, Halt> {
+        let (side, shared, layout) = (stage.side, stage.shared, stage.layout());
         let mut ready = stage.reset()?;
         if side == Side::New {
             shared.progress.begin(Phase::Tests);
@@ -36,8 +39,8 @@ impl Round {
         if let Some(file) = coverage_file {
             reports::clear(ready.workspace(), file);
         }
-        for (index, command) in shared.plan.tests(side, &tree).iter().enumerate() {
-            round.run(&mut ready, index, command.as_ref(), &lacks)?;
+        for (index, command) in layout.tests.iter().enumerate() {
+            round.run(&mut ready, index, command.as_ref(), lacks)?;
         }
         round.took = began.elapsed();
         let has_failed = round.whole().map(|all| all.iter().any(|it| it.has_failed()));
@@ -53,24 +56,24 @@ impl Round {
     }
 
     /// A test that gives another outcome alone may depend on the others, so then all run.
-    pub(super) fn again(stage: &mut Stage, reruns: &[Option<Rerun>]) -> Result<Self, Halt> {
-        if reruns.iter().all(Option::is_none) {
-            return Ok(Self::default());
-        }
-        let tree = stage.tree()?;
-        let (commands, lacks) = (stage.shared.plan.tests(stage.side, &tree), Lacks::of(&tree));
+    pub(super) fn again(
+        stage: &mut Stage,
+        lacks: &Lacks,
+        reruns: &[Option<Rerun>],
+    ) -> Result<Self, Halt> {
+        let Layout { tree, tests: commands, .. } = stage.layout();
         let mut round = Self::default();
         for (index, (command, rerun)) in commands.iter().zip(reruns).enumerate() {
             if let (Some(command), Some(Rerun::Only(tests))) = (command, rerun)
                 && let Some(narrow) =
-                    command.only(tests.values().map(|it| &*it.id), Grain::Tests, &tree)
+                    command.only(tests.values().map(|it| &*it.id), Grain::Tests, tree)
                 && let Some(attempt) =
-                    Attempt::run(&mut stage.reset()?, &narrow, &lacks, &mut Faults::default())?
+                    Attempt::run(&mut stage.reset()?, &narrow, lacks, &mut Faults::default())?
                 && let Some(attempt) = attempt.confirming(tests)
             {
                 round.attempts.push((index, Some(attempt)));
             } else if rerun.is_some() {
-                round.run(&mut stage.reset()?, index, command.as_ref(), &lacks)?;
+                round.run(&mut stage.reset()?, index, command.as_ref(), lacks)?;
             }
         }
         Ok(round)
