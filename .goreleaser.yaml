@@ -36,7 +36,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, config/*, docs, deploy/*.service, deploy/sandbox.conf]
+    files: [LICENSE, README.md, config, deploy, docs]
 
 checksum:
   name_template: SHA256SUMS

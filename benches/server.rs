@@ -5,6 +5,7 @@
 //! cargo test --bench server    # a short trial with the debug build, whose figures say nothing
 //! ```
 //!
+//! `WERKREVISOR_SERVER` names another binary, such as that of a release, which the goals are for.
 //! The clients and the stand-ins share the machine with the server, which uses SQLite in `TMPDIR`.
 #![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout, reason = "it is a script")]
 
@@ -26,6 +27,7 @@ const IS_TRIAL: bool = cfg!(debug_assertions);
 const SCALE: usize = if IS_TRIAL { 20 } else { 1 };
 const WEBHOOKS: usize = 20_000 / SCALE;
 const REVIEWS: usize = 200 / SCALE;
+const MERGES: usize = 100 / SCALE;
 const RECORDS: usize = 100_000 / SCALE;
 const CLIENTS: usize = 32;
 const PAGES: [&str; 11] = [
@@ -137,8 +139,7 @@ fn reviews() -> ([bool; 3], UsageRecord) {
     let only_report = "[repositories.'acme/shop'.gate]\napprove = false\nmerge = false";
     let server = scene.setup().config(only_report).start();
     let at_first = idle_memory("idle memory after the start, MiB", &server);
-    let open = |it| scene.forge.open(User::Author, "main", &[(&format!("part{it}.py"), "a = 1\n")]);
-    let numbers: Vec<_> = (0..REVIEWS).map(open).collect();
+    let numbers = open(&scene, REVIEWS);
     let start = Instant::now();
     numbers.iter().for_each(|number| scene.announce(&server, *number));
     server.wait_until_idle();
@@ -153,6 +154,24 @@ fn reviews() -> ([bool; 3], UsageRecord) {
     let latest = server.get("/api/reviews").json()["reviews"][0]["id"].as_str().unwrap().to_owned();
     let record = server.get(&format!("/api/reviews/{latest}")).text;
     (results, serde_json::from_str(&record).unwrap())
+}
+
+/// From the first webhook to the last merge. Each merge moves the base of all the others.
+fn merges() {
+    let scene = Scene::<GitHub>::new();
+    let server = scene.setup().config(&format!("max_merges_per_hour = {MERGES}")).start();
+    let numbers = open(&scene, MERGES);
+    let start = Instant::now();
+    numbers.iter().for_each(|number| scene.announce(&server, *number));
+    numbers.iter().for_each(|number| scene.wait_for_merge(*number));
+    let rate = MERGES as f64 / start.elapsed().as_secs_f64();
+    assert_eq!(scene.model.requests().len(), MERGES);
+    println!("{:<48}{rate:>9.1}", format!("merges a second, of {MERGES}"));
+}
+
+fn open(scene: &Scene<GitHub>, count: usize) -> Vec<u64> {
+    let open = |it| scene.forge.open(User::Author, "main", &[(&format!("part{it}.py"), "a = 1\n")]);
+    (0..count).map(open).collect()
 }
 
 /// The reviews are spread over 30 days and 20 repositories, with three to a pull request.
@@ -208,6 +227,7 @@ fn page(server: &Running, path: &str) -> bool {
 fn main() -> ExitCode {
     let of_webhooks = webhooks();
     let (of_reviews, sample) = reviews();
+    merges();
     let mut results = of_webhooks.into_iter().chain(of_reviews).chain(statistics(&sample));
     ExitCode::from(u8::from(!IS_TRIAL && !results.all(|is_met| is_met)))
 }

@@ -1,5 +1,5 @@
 # .github/workflows/werkrevisor.yml, to try the gate out. Replace OWNER, COMMIT, VERSION and CHECKSUM.
-# docs/forges.md has the workflow that also follows approvals and checks, and merges.
+# deploy/ci/github has the workflows that also follow approvals and checks, and merge.
 name: werkrevisor
 on:
   pull_request_target:

@@ -172,7 +172,9 @@ impl Release {
         let checksum = hex::encode(digest(&SHA256, &archive));
         let path = format!("/acme/werkrevisor/releases/download/v1.2.3/{name}.tar.gz");
         let server = Server::start(move |request| match &*request.path {
-            "/stored" => Reply::Raw([b"HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n", &*archive].concat()),
+            "/stored" => {
+                Reply::Raw([b"HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n", &*archive].concat())
+            }
             asked if asked == path => Reply::new(302, "").with_header("location", "/stored"),
             asked if asked.starts_with("/private/") => Reply::new(403, ""),
             _ => Reply::new(404, ""),

@@ -24,6 +24,7 @@ mod patch_series;
 mod pre_commit;
 mod providers;
 mod real_model;
+mod released;
 mod reports;
 mod repository;
 mod same_verdict;

@@ -17,9 +17,6 @@ use crate::args::DryRunArgs;
 use crate::failure::Failure;
 use crate::output;
 
-/// A thread takes this many neighbouring commits at a time, since they share their objects.
-const BATCH: usize = 8;
-
 type Replay = Result<Replayed, Skipped>;
 
 pub(crate) fn run(args: &DryRunArgs) -> Result<ExitCode, Failure> {
@@ -32,7 +29,8 @@ pub(crate) fn run(args: &DryRunArgs) -> Result<ExitCode, Failure> {
 
     let commits = repository.history(args.head.as_deref(), args.last.get())?;
     let progress = output::progress_bar(commits.len());
-    let batches = Mutex::new(commits.chunks(BATCH).enumerate());
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    let batches = Mutex::new(batches(&commits, cores).enumerate());
     let work = || {
         let mut replayer = repository.replayer();
         let mut done = Vec::new();
@@ -45,7 +43,6 @@ pub(crate) fn run(args: &DryRunArgs) -> Result<ExitCode, Failure> {
         done
     };
     let mut done: Vec<_> = thread::scope(|scope| {
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let threads: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
         let results = threads.into_iter().map(|thread| thread.join());
         results
@@ -65,6 +62,14 @@ pub(crate) fn run(args: &DryRunArgs) -> Result<ExitCode, Failure> {
     let run = DryRun::new(replayed, skipped);
     output::print_page(args.format, &run, |medium| report::dry_run(&run, medium))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Long runs first, since neighbours share their objects, and short ones last, so that no thread waits.
+fn batches(mut commits: &[Commit], threads: usize) -> impl Iterator<Item = &[Commit]> {
+    std::iter::from_fn(move || {
+        let batch = commits.split_off(..commits.len().div_ceil(2 * threads))?;
+        (!batch.is_empty()).then_some(batch)
+    })
 }
 
 fn replay(

@@ -47,7 +47,70 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! # Whole files
+//!
 //! With a [`Source`], the rules also read whole files and the repository's own config.
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use werkrevisor_rules::{
+//!     Change, File, HostConfig, Outcome, ReadError, ReasonCode, RepoPath, Rule, Side, Snapshot,
+//!     Source, Subject, Verdict, reviewer,
+//! };
+//!
+//! const UNLICENSED: ReasonCode =
+//!     ReasonCode::new("unlicensed", Verdict::Yellow, "A file has no licence header.");
+//!
+//! struct Headers;
+//!
+//! impl Rule for Headers {
+//!     fn needs(&self, file: File<'_>, side: Side) -> bool {
+//!         side == Side::New && file.path.extension() == "py"
+//!     }
+//!
+//!     fn check(&self, subject: &Subject, outcome: &mut Outcome) {
+//!         for file in subject.files().filter(|file| self.needs(*file, Side::New)) {
+//!             if file.text(Side::New).is_some_and(|text| !text.starts_with("# SPDX")) {
+//!                 outcome.report(UNLICENSED.reason("add the SPDX line").at(&file.path));
+//!             }
+//!         }
+//!     }
+//!
+//!     fn codes(&self) -> &'static [ReasonCode] {
+//!         &[UNLICENSED]
+//!     }
+//! }
+//!
+//! /// Each file with its text at the base and at the head.
+//! struct Files(Vec<(&'static str, &'static str, &'static str)>);
+//!
+//! impl Source for Files {
+//!     fn list(&self, _: Snapshot) -> Result<Vec<RepoPath>, ReadError> {
+//!         Ok(self.0.iter().map(|file| file.0.into()).collect())
+//!     }
+//!
+//!     fn read(&self, at: Snapshot, paths: &[&RepoPath], max_bytes: usize) -> Vec<Result<String, ReadError>> {
+//!         let read = |path: &&RepoPath| {
+//!             let file = self.0.iter().find(|file| file.0 == path.as_str());
+//!             let &(_, base, head) = file.ok_or(ReadError::NotFound)?;
+//!             let text = if at == Snapshot::Head { head } else { base };
+//!             if text.len() > max_bytes { Err(ReadError::TooLarge { max_bytes }) } else { Ok(text.into()) }
+//!         };
+//!         paths.iter().map(read).collect()
+//!     }
+//! }
+//!
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let change = Change::from_diff("--- a/a.py\n+++ b/a.py\n@@ -2 +2 @@\n-x = 1\n+x = 2\n")?;
+//!     let files = Files(vec![("a.py", "import os\nx = 1\n", "import os\nx = 2\n")]);
+//!     let reviewer = reviewer(HostConfig::default()).with_rule(Headers);
+//!     let review = reviewer.screen(change, Arc::new(files)).into_review();
+//!     assert!(review.reasons[0].is(&UNLICENSED));
+//!     Ok(())
+//! }
+//! ```
+//!
 //! The ports of a model, a judge and a runner of checks, and the reports of the checks, are in
 //! [`werkrevisor_core`], which this crate re-exports.
 //!

@@ -99,14 +99,9 @@ pub(crate) fn secrets(text: &str) -> Vec<Found> {
     let mut assignments = assigned::Matcher::default();
     let mut keys = private_key::Matcher::default();
     let mut web_keys = web_key::Matcher::default();
-    let mut slot = 0;
-    for (last, &byte) in text.iter().enumerate() {
-        slot = slide(slot, byte);
-        let matchers = MATCHERS[slot];
-        if matchers == 0 || last < 2 {
-            continue;
-        }
-        let at = last - 2;
+    let mut next = 0;
+    while let Some((at, matchers)) = next_hit(text, next) {
+        next = at + 1;
         if matchers & PROVIDER != 0 {
             found.extend(providers.find(text, at));
         }
@@ -128,6 +123,19 @@ pub(crate) fn secrets(text: &str) -> Vec<Found> {
     }
     found.sort_by_key(|it| it.span.start);
     found
+}
+
+/// The first place from `start` on at which a keyword may begin, and its matchers.
+// Inlined, this loop loses its registers to the matchers and takes three times as long.
+#[inline(never)]
+fn next_hit(text: &[u8], start: usize) -> Option<(usize, u8)> {
+    let (&[first, second], rest) = text.get(start..)?.split_first_chunk()?;
+    let mut slot = slide(slide(0, first), second);
+    let skipped = rest.iter().position(|&byte| {
+        slot = slide(slot, byte);
+        MATCHERS[slot] != 0
+    })?;
+    Some((start + skipped, MATCHERS[slot]))
 }
 
 /// The end of the bytes from `start` on that are `wanted`.

@@ -32,6 +32,7 @@ pub(crate) use self::inline::InlineTests;
 use self::inventory::{Effect, Inventory};
 use self::losses::Losses;
 use self::sides::TestFile;
+use self::suspicion::Suspicion;
 
 const WEAKENED: ReasonCode = ReasonCode::new(
     "test_weakened",
@@ -63,39 +64,43 @@ impl Rule for TestWeakened {
     }
 
     fn check(&self, subject: &Subject, outcome: &mut Outcome) {
-        let (mut files, mut suspects) = (Vec::new(), Vec::new());
+        let mut files = Vec::new();
         for file in subject.files() {
             let test_file = TestFile::of(file);
-            let is_suspect = test_file.as_ref().is_some_and(TestFile::may_lose);
+            let suspicion = test_file.as_ref().map(TestFile::suspicion);
             let needs_a_look = if file.kinds().any(|kind| kind == Kind::Tests) {
-                file.removed() > 0 || is_suspect
+                file.removed() > 0 || suspicion == Some(Suspicion::Loses)
             } else {
                 test_file.is_some() && sides::rewrites_inline_tests(file)
             };
             if needs_a_look {
                 outcome.instruct_model(&file.path, INSTRUCTION);
             }
-            if let Some(test_file) = test_file {
-                suspects.push(is_suspect || test_file.may_disable());
-                files.push(test_file);
-            }
+            files.extend(test_file);
         }
-        if !suspects.contains(&true) {
-            return;
+        let (suspects, others): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(TestFile::is_suspect);
+        let mut files = Vec::from_iter(suspects.into_iter().map(Versions::read));
+        let mut found = reasons(&files);
+        // What seems lost may have moved to one of the other files.
+        if !found.is_empty() && !others.is_empty() {
+            files.extend(others.into_iter().map(Versions::read));
+            found = reasons(&files);
         }
-        // The other files are read too, since tests may have moved there.
-        let files: Vec<_> = files.into_iter().map(Versions::read).collect();
-        for ((file, losses), is_suspect) in files.iter().zip(losses::of(&files)).zip(suspects) {
-            if is_suspect {
-                let reasons = file.reasons(&losses).into_iter();
-                outcome.extend(reasons.map(|reason| reason.at(&file.source.file.path)));
-            }
-        }
+        outcome.extend(found);
     }
 
     fn codes(&self) -> &'static [ReasonCode] {
         &[WEAKENED]
     }
+}
+
+fn reasons(files: &[Versions<'_>]) -> Vec<Reason> {
+    let suspects = files.iter().zip(losses::of(files)).filter(|(file, _)| file.source.is_suspect());
+    let reasons = suspects.flat_map(|(file, losses)| {
+        file.reasons(&losses).into_iter().map(|reason| reason.at(&file.source.file.path))
+    });
+    reasons.collect()
 }
 
 /// What a file holds before and after the change.

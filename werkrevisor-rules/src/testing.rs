@@ -38,9 +38,9 @@
 //! # Ok::<(), werkrevisor_rules::testing::ScenarioError>(())
 //! ```
 //!
-//! `docs/embedding.md` lists every key.
-//!
 //! [`assert_scenarios!`]: crate::assert_scenarios
+//!
+#![doc = include_str!("testing/keys.md")]
 
 mod answers;
 mod change;

@@ -81,7 +81,11 @@ fn poses_as_media(file: File<'_>) -> bool {
 fn line_with_far_code(file: File<'_>) -> Option<u32> {
     const FAR: usize = 150;
     let may_be_blank = |bytes: &[u8]| bytes.iter().all(|byte| !byte.is_ascii_graphic());
-    let has_gap = |hunk: &Hunk| hunk.body().as_bytes().chunks_exact(16).any(may_be_blank);
+    // Every such gap covers a whole chunk. Without tabs that may be longer than usual indentation.
+    let has_gap = |hunk: &Hunk| {
+        let chunk = if hunk.body().contains('\t') { 16 } else { 64 };
+        hunk.body().as_bytes().chunks_exact(chunk).any(may_be_blank)
+    };
     let is_far = |line: &str| {
         let mut width = 0;
         line.char_indices().any(|(at, c)| {

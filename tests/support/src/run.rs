@@ -5,10 +5,12 @@ use std::process::Command;
 
 use serde_json::Value;
 
-/// Where Cargo has built the binary of the package whose tests are running.
+/// Where Cargo has built the binary of the package whose tests are running, unless `WERKREVISOR`
+/// or `WERKREVISOR_SERVER` names another.
 pub fn binary(name: &str) -> PathBuf {
     let variable = format!("CARGO_BIN_EXE_{name}");
-    let path = std::env::var_os(&variable);
+    let other = std::env::var_os(name.to_uppercase().replace('-', "_"));
+    let path = other.or_else(|| std::env::var_os(&variable));
     path.unwrap_or_else(|| panic!("{variable} is not set; run this through Cargo")).into()
 }
 

@@ -1,16 +1,14 @@
 //! The reference of reason codes.
 
-use crate::config::rule_as_toml;
-use std::fmt::Write;
 use werkrevisor_core::internal::config::{CustomRule, Origin};
-
 use werkrevisor_core::internal::render::outline;
 use werkrevisor_core::{ReasonCode, Verdict};
 
+use crate::config::rule_as_toml;
 use crate::page::Cell::{Code, Text};
 use crate::page::{Cell, Medium, Page};
 
-/// One line for each of `codes`. As Markdown, the page of each follows.
+/// One line for each of `codes`, or as Markdown the page of each.
 pub(crate) fn reason_reference(codes: &[ReasonCode], medium: Medium) -> String {
     let mut page = Page::new(medium);
     if medium == Medium::Markdown {
@@ -19,18 +17,14 @@ pub(crate) fn reason_reference(codes: &[ReasonCode], medium: Medium) -> String {
             "The verdict is the colour of the worst reason. A hint leaves a change GREEN.\n\
              This page is the output of `werkrevisor explain --format markdown`.",
         );
+        let pages = codes.iter().map(|code| explanation(code, medium));
+        return Vec::from_iter([page.finish()].into_iter().chain(pages)).join("\n");
     }
     let rows = codes.iter().map(|code| {
         vec![Code(code.name.into()), Cell::of_reason(code.verdict), Text(code.summary.into())]
     });
     page.table(&["Code", "Colour", "Meaning"], rows);
-    let mut text = page.finish();
-    if medium == Medium::Markdown {
-        for code in codes {
-            let _ = write!(text, "\n{}", explanation(code, medium));
-        }
-    }
-    text
+    page.finish()
 }
 
 /// What a colour says, and what follows from it.

@@ -34,11 +34,14 @@ impl Hunk {
     ///
     /// Bytes that are no UTF-8 are read as Latin-1. Text with several lines is appended line by line.
     pub fn push(&mut self, kind: LineKind, line: &[u8]) {
-        for line in line.split_inclusive(|&byte| byte == b'\n') {
-            let (line, ending) = match line.strip_suffix(b"\n") {
-                Some(line) => (line, LineEnding::Lf),
-                None => (line, LineEnding::None),
+        let mut rest = line;
+        self.body.reserve(rest.len() + 1);
+        while !rest.is_empty() {
+            let (line, ending, after) = match memchr::memchr(b'\n', rest) {
+                Some(end) => (&rest[..end], LineEnding::Lf, &rest[end + 1..]),
+                None => (rest, LineEnding::None, &[][..]),
             };
+            rest = after;
             let text = text::decode(line);
             // Else a change from UTF-8 `é` to the byte E9 would look like none.
             let remark = (text.len() > line.len()).then(|| {
@@ -62,9 +65,10 @@ impl Hunk {
     pub(crate) fn push_line(&mut self, Line { kind, text, ending, encoding_remark, .. }: Line<'_>) {
         self.body.push(kind.marker());
         self.body.push_str(text);
-        self.body.push_str(ending.as_str());
-        if ending == LineEnding::None {
-            self.body.extend(["\n", NO_NEWLINE]);
+        match ending {
+            LineEnding::Lf => self.body.push('\n'),
+            LineEnding::CrLf => self.body.push_str("\r\n"),
+            LineEnding::None => self.body.extend(["\n", NO_NEWLINE]),
         }
         if let Some(remark) = encoding_remark {
             self.body.extend([remark, "\n"]);

@@ -1,7 +1,8 @@
 //! The facts that rules and models work from.
 
+use std::any::Any;
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::config::paths::builtin;
 use crate::config::{self, Config, ConfigError, HostConfig, RepositoryConfig, StrayKey};
@@ -35,6 +36,7 @@ struct Facts {
     old_kind: Option<Kind>,
     /// The whole text of the old and the new side, where a rule asked for it.
     texts: [Option<Result<Arc<Text>, ReadError>>; 2],
+    remembered: Mutex<Vec<Box<dyn Any + Send>>>,
 }
 
 impl Subject {
@@ -49,6 +51,7 @@ impl Subject {
             kind: kind_of(&file.path),
             old_kind: file.old_path.as_ref().map(kind_of),
             texts: [None, None],
+            remembered: Mutex::default(),
         });
         let facts = facts.collect();
         Self { change, config, base_config, facts, repository: Repository(source.clone()) }
@@ -170,6 +173,18 @@ impl<'a> File<'a> {
     /// The whole text on `side`, if a rule [needs](crate::Rule::needs) it and it could be read.
     pub fn text(self, side: Side) -> Option<&'a str> {
         Some(&self.facts.texts[side as usize].as_ref()?.as_ref().ok()?.real)
+    }
+
+    /// What `find` gives, once for each type. A rule asks the same in `needs` and in `check`.
+    #[doc(hidden)]
+    pub fn remembered<T: Any + Copy + Send>(self, find: impl FnOnce() -> T) -> T {
+        let known = || self.facts.remembered.lock().unwrap_or_else(PoisonError::into_inner);
+        let earlier = known().iter().find_map(|it| it.downcast_ref().copied());
+        earlier.unwrap_or_else(|| {
+            let found = find();
+            known().push(Box::new(found));
+            found
+        })
     }
 
     /// Why a text that a rule needs is not at hand.

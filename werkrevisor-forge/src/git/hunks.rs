@@ -1,11 +1,35 @@
 //! The hunks between two texts, as `git diff` cuts them by default.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use gix::diff::blob::{Algorithm, InternedInput, Token, diff_with_slider_heuristics};
+use gix::diff::blob::{Algorithm, InternedInput, Token, TokenSource, diff_with_slider_heuristics};
 use werkrevisor_core::{Hunk, LineKind};
 
 const CONTEXT_LINES: u32 = 3;
+
+/// Compared eight bytes at a time: nearly every line has a twin, and musl compares byte by byte.
+#[derive(Clone, Copy, Default, Eq)]
+struct Line<'a>(&'a [u8]);
+
+impl PartialEq for Line<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        let [(one, one_rest), (two, two_rest)] = [self.0, other.0].map(<[u8]>::as_chunks::<8>);
+        one.iter().eq(two) && one_rest.iter().eq(two_rest)
+    }
+}
+
+impl Hash for Line<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(self.0);
+    }
+}
+
+impl AsRef<[u8]> for Line<'_> {
+    fn as_ref(&self) -> &[u8] {
+        self.0
+    }
+}
 
 pub(super) fn between(old: &[u8], new: &[u8]) -> Vec<Hunk> {
     if old == new {
@@ -18,11 +42,14 @@ pub(super) fn between(old: &[u8], new: &[u8]) -> Vec<Hunk> {
         return vec![hunk];
     }
 
-    let input = InternedInput::new(old, new);
+    let mut input = InternedInput::default();
+    input.reserve(old.estimate_tokens(), new.estimate_tokens());
+    input.update_before(old.tokenize().map(Line));
+    input.update_after(new.tokenize().map(Line));
     let edits: Vec<_> = diff_with_slider_heuristics(Algorithm::Myers, &input).hunks().collect();
     let push = |hunk: &mut Hunk, kind, lines: &[Token], range: Range<u32>| {
         for &line in lines.iter().take(range.end as usize).skip(range.start as usize) {
-            hunk.push(kind, input.interner[line]);
+            hunk.push(kind, input.interner[line].0);
         }
     };
     let groups = edits.chunk_by(|a, b| b.before.start - a.before.end <= 2 * CONTEXT_LINES);

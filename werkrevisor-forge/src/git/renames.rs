@@ -30,7 +30,11 @@ pub(super) fn detect(objects: &Objects, mut deltas: Vec<Delta>) -> Result<Vec<De
         added: candidates(&deltas, |delta| if delta.old.is_none() { delta.new } else { None }),
         is_paired: vec![false; deltas.len()],
         renames: Vec::new(),
-        files: Files { objects, fingerprints: HashMap::new(), bytes_left: MAX_LOADED_BYTES },
+        files: Files {
+            objects,
+            fingerprints: deltas.iter().map(|_| None).collect(),
+            bytes_left: MAX_LOADED_BYTES,
+        },
     };
     search.pair_equal();
     // With more added files than a change may have, no rename can make it fit.
@@ -163,7 +167,8 @@ fn by_unique_name<'a>(files: &[Candidate<'a>]) -> HashMap<&'a [u8], Option<Candi
 /// Loads each candidate at most once.
 struct Files<'a> {
     objects: &'a Objects,
-    fingerprints: HashMap<usize, Fingerprint>,
+    /// By the index of the candidate.
+    fingerprints: Vec<Option<Fingerprint>>,
     bytes_left: u64,
 }
 
@@ -173,15 +178,15 @@ impl Files<'_> {
         if !similarity::within_reach(a.size, b.size, min) {
             return Ok(None);
         }
-        let unseen = [a, b].map(|it| (!self.fingerprints.contains_key(&it.index)).then_some(it));
+        let unseen = [a, b].map(|it| self.fingerprints[it.index].is_none().then_some(it));
         let bytes = unseen.iter().flatten().map(|file| file.size).fold(0, u64::saturating_add);
         let Some(bytes_left) = self.bytes_left.checked_sub(bytes) else { return Ok(None) };
         self.bytes_left = bytes_left;
         for file in unseen.into_iter().flatten() {
             let fingerprint = Fingerprint::new(&self.objects.blob(file.entry.id)?, file.size);
-            self.fingerprints.insert(file.index, fingerprint);
+            self.fingerprints[file.index] = Some(fingerprint);
         }
-        let both = self.fingerprints.get(&a.index).zip(self.fingerprints.get(&b.index));
+        let both = self.fingerprints[a.index].as_ref().zip(self.fingerprints[b.index].as_ref());
         Ok(both.map(|(a, b)| a.score(b)).filter(|&score| score >= min))
     }
 }

@@ -191,6 +191,31 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape(JWT, "eyJ", Dotted, 60, UNBOUNDED).dots(2).likely(),
 ];
 
+/// For the first and the second byte of a prefix, the shapes that have it there, as bits.
+static STARTS: [[u128; 256]; 2] = {
+    let (mut table, mut index) = ([[0; 256]; 2], 0);
+    while index < SHAPES.len() {
+        let prefix = SHAPES[index].prefix.as_bytes();
+        table[0][prefix[0] as usize] |= 1 << index;
+        table[1][prefix[1] as usize] |= 1 << index;
+        index += 1;
+    }
+    table
+};
+
+/// The index of the first shape whose prefix `text` begins with.
+fn shape_at(text: &[u8]) -> Option<usize> {
+    let &[first, second] = text.first_chunk()?;
+    let mut candidates = STARTS[0][usize::from(first)] & STARTS[1][usize::from(second)];
+    loop {
+        let index = candidates.trailing_zeros() as usize;
+        if text.starts_with(SHAPES.get(index)?.prefix.as_bytes()) {
+            return Some(index);
+        }
+        candidates &= candidates - 1;
+    }
+}
+
 pub(crate) struct Matcher {
     /// For each shape, how far it has read. A run of prefixes is read once, not once for each.
     read_to: [usize; SHAPES.len()],
@@ -208,12 +233,8 @@ impl Matcher {
         if !follows_number && !starts_a_word(&text[..at]) {
             return None;
         }
-        let has_prefix = |shape: &Shape| {
-            let prefix = shape.prefix.as_bytes();
-            prefix.first() == text.get(at) && text[at..].starts_with(prefix)
-        };
-        let (shape, read_to) =
-            SHAPES.iter().zip(&mut self.read_to).find(|(shape, _)| has_prefix(shape))?;
+        let index = shape_at(&text[at..])?;
+        let (shape, read_to) = (&SHAPES[index], &mut self.read_to[index]);
         if at < *read_to {
             return None;
         }

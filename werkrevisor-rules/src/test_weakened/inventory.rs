@@ -1,5 +1,9 @@
 //! The tests, assertions and markers in one side of a file.
 
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+
 use super::language::Language;
 
 #[derive(Debug, Default)]
@@ -35,6 +39,13 @@ pub(super) struct Test {
     pub(super) effective: usize,
     /// The index of its first line among the [`Inventory::parents`].
     pub(super) block: usize,
+}
+
+impl Test {
+    /// A hash of its whole body.
+    pub(super) fn digest(&self) -> u64 {
+        FixedState::default().hash_one(&self.body)
+    }
 }
 
 #[derive(Debug)]

@@ -59,6 +59,7 @@ impl<'a> Lexer<'a> {
         let (rest, language) = (self.rest(), self.language);
         let is_script = matches!(language, Python | Ruby);
         match byte {
+            _ if is_word(byte) => self.word(),
             b'\n' => self.end_line(),
             b' ' | b'\t' | b'\r' => {
                 let length = run(rest, |byte| matches!(byte, b' ' | b'\t' | b'\r'));
@@ -66,7 +67,6 @@ impl<'a> Lexer<'a> {
                 self.indent = self.indent.map(|indent| indent.saturating_add(width));
                 self.at += length;
             }
-            _ if is_word(byte) => self.word(),
             b'#' if is_script || language == Php && !rest.starts_with(b"#[") => {
                 self.at += line_length(rest)
             }
@@ -143,6 +143,7 @@ impl<'a> Lexer<'a> {
         self.push(TokenKind::Word, 0, length, length);
     }
 
+    #[inline]
     fn sign(&mut self, byte: u8) {
         let index = self.tokens.len();
         match byte {
@@ -266,7 +267,7 @@ impl<'a> Lexer<'a> {
 
     /// Consumes `length` bytes that may hold line ends.
     fn pass(&mut self, length: usize) {
-        let lines = memchr_iter(b'\n', &self.rest()[..length]).count();
+        let lines = self.rest()[..length].iter().filter(|&&byte| byte == b'\n').count();
         self.line = self.line.saturating_add(u32::try_from(lines).unwrap_or(u32::MAX));
         self.at += length;
     }
@@ -295,7 +296,15 @@ fn template_length(bytes: &[u8]) -> Option<usize> {
 }
 
 fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
+    static IS_WORD: [bool; 256] = {
+        let (mut table, mut byte) = ([true; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$');
+            byte += 1;
+        }
+        table
+    };
+    IS_WORD[usize::from(byte)]
 }
 
 fn run(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> usize {

@@ -1,8 +1,8 @@
 //! What each file lost, once renames and moves are accounted for.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 
+use foldhash::{HashMap, HashMapExt};
 use werkrevisor_core::Side;
 
 use super::inventory::{Assertion, Effect, Inventory, Marker, Module, Test};

@@ -1,12 +1,13 @@
 //! Finds each old test again among the new ones: unchanged, edited, renamed or moved.
 
-use super::discovery::drops_out;
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::hash::Hash;
 
+use foldhash::{HashMap, HashMapExt, HashSet};
 use werkrevisor_core::Side;
 
 use super::Versions;
+use super::discovery::drops_out;
 use super::inventory::Test;
 
 /// A token pair that more tests share than this tells none of them apart.
@@ -45,9 +46,9 @@ pub(super) fn pair(files: &[Versions<'_>]) -> Pairs {
     };
     let mut pairing =
         Pairing { old: singles(Side::Old), new: singles(Side::New), pairs: Pairs::default() };
-    pairing.by_key(|_, (file, _), test| Some((file, &test.name, &test.body)));
+    pairing.by_key(|_, (file, _), test| Some((file, &test.name, test.digest())));
     pairing.by_key(|_, (file, _), test| Some((file, &test.name)));
-    pairing.by_key(|_, _, test| Some((&test.name, &test.body)));
+    pairing.by_key(|_, _, test| Some((&test.name, test.digest())));
     pairing.by_likeness();
     // A name of several words is no coincidence, whatever became of the body.
     pairing.by_key(|_, _, test| Some(&test.name).filter(|name| name.len() >= 16));

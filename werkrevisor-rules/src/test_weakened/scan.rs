@@ -1,6 +1,9 @@
 //! Filling an inventory from tokens.
 
-use std::collections::HashSet;
+use std::hash::BuildHasher;
+
+use foldhash::HashSet;
+use foldhash::fast::FixedState;
 
 use super::inventory::{Assertion, Effect, Inventory, Marker, Module, Reading, Test};
 use super::tautology;
@@ -30,6 +33,8 @@ pub(super) struct Scan<'i> {
     pub(super) line_start: usize,
     /// The index and the indentation of the current test.
     test: Option<(usize, u16)>,
+    /// The hash of the previous token, if that was in a test.
+    previous: Option<u64>,
     /// The indentation of an open block that can hold no test.
     scope: Option<u16>,
     /// The line of an annotation that makes the next function a test.
@@ -62,12 +67,13 @@ impl<'i> Scan<'i> {
             indent: 0,
             line_start: 0,
             test: None,
+            previous: None,
             scope: None,
             announced: None,
             waiting: Vec::new(),
             annotation_end: 0,
             open: Vec::new(),
-            defined: HashSet::new(),
+            defined: HashSet::default(),
             idle_end: 0,
             test_code_end: if reading.all_tests { usize::MAX } else { 0 },
         };
@@ -96,9 +102,12 @@ impl<'i> Scan<'i> {
                 self.open.push(Open { indent, block, start: at.index });
             }
         }
+        let before = self.previous.take();
         if let Some((test, _)) = self.test {
-            let before = at.previous().token().map_or("", |token| token.text);
-            self.inventory.tests[test].body.push(hash(hash(0, before), token.text));
+            let before =
+                before.unwrap_or_else(|| hash(0, at.previous().token().map_or("", |it| it.text)));
+            let own = *self.previous.insert(hash(0, token.text));
+            self.inventory.tests[test].body.push(before.rotate_left(1) ^ own);
         }
     }
 
@@ -170,7 +179,7 @@ impl<'i> Scan<'i> {
         let test = Test {
             name: name.to_owned(),
             line,
-            body: Vec::new(),
+            body: Vec::with_capacity(128),
             assertions: 0,
             effective: 0,
             block,
@@ -259,8 +268,6 @@ impl<'i> Scan<'i> {
     }
 }
 
-/// FNV-1a, since only its speed counts.
 fn hash(seed: u64, text: &str) -> u64 {
-    let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    text.bytes().fold(mix(seed, 0xff), mix)
+    FixedState::default().hash_one((seed, text))
 }

@@ -1,11 +1,11 @@
 //! Decides which files hold tests, and reads their two sides.
 
-use super::discovery::{drops_out, is_named_as_test, is_setup};
-use super::suspicion;
 use werkrevisor_core::{File, FileStatus, Hunk, Kind, Line, LineKind, RepoPath, Side};
 
+use super::discovery::{drops_out, is_named_as_test, is_setup};
 use super::inventory::{Effect, Inventory, Reading};
 use super::language::Language;
+use super::suspicion::{self, Suspicion};
 
 /// A changed file that may hold tests on at least one side.
 pub(super) struct TestFile<'a> {
@@ -49,8 +49,21 @@ impl<'a> TestFile<'a> {
         self.old.is_some() && self.new.is_none()
     }
 
+    /// What its changed lines leave room for.
+    pub(super) fn suspicion(&self) -> Suspicion {
+        self.file.remembered(|| match self.may_lose() {
+            true => Suspicion::Loses,
+            false if self.may_disable() => Suspicion::Disables,
+            false => Suspicion::Harmless,
+        })
+    }
+
+    pub(super) fn is_suspect(&self) -> bool {
+        self.suspicion() != Suspicion::Harmless
+    }
+
     /// Whether the changed lines leave room for a loss. It errs towards yes.
-    pub(super) fn may_lose(&self) -> bool {
+    fn may_lose(&self) -> bool {
         let Some(role) = self.new else { return true };
         let delimiters = role.language.block_delimiters();
         let reading = Reading {
@@ -59,30 +72,35 @@ impl<'a> TestFile<'a> {
             all_tests: true,
             tests_by_name: true,
         };
+        let is_conftest = self.file.path.file_name() == "conftest.py";
         let is_suspect = |line: Line<'_>| {
             let mut found = Inventory::default();
             found.read(reading, line.text, 1);
             let text = line.text.trim_start();
             // A line can also be a link of a chain, or a part of a test's head.
-            let is_part = text.starts_with('.') && role.all_tests
-                || (text.contains("test") || text.contains("Test"))
-                    && !["import ", "package ", "//"].iter().any(|start| text.starts_with(start));
+            let is_part = || {
+                text.starts_with('.') && role.all_tests
+                    || (text.contains("test") || text.contains("Test"))
+                        && !["import ", "package ", "//"]
+                            .iter()
+                            .any(|start| text.starts_with(start))
+            };
             // An argument on a line of its own is a marker only with the lines around it.
             let is_option =
                 ["enabled", "Skip", "skip", "only", "ignore"].iter().any(|s| text.starts_with(s));
-            let may_be_ignored_path = self.file.path.file_name() == "conftest.py"
+            let may_be_ignored_path = is_conftest
                 && (text.starts_with(['"', '\'']) || text.starts_with("collect_ignore"));
             !found.markers.is_empty()
                 || may_be_ignored_path
                 || is_option
-                || line.kind == LineKind::Removed && (is_part || !found.is_empty())
+                || line.kind == LineKind::Removed && (is_part() || !found.is_empty())
                 || self.old.is_some() && delimiters.iter().any(|sign| has_unpaired(text, sign))
         };
         self.file.lines().filter(|line| line.kind != LineKind::Context).any(is_suspect)
     }
 
     /// Whether a changed line may take the effect from tests that stay as they are.
-    pub(super) fn may_disable(&self) -> bool {
+    fn may_disable(&self) -> bool {
         let Some(Role { language, .. }) = self.new else { return false };
         let hunks = self.file.hunks();
         self.file.path.file_name() == "conftest.py"
@@ -93,7 +111,7 @@ impl<'a> TestFile<'a> {
     /// Whether the whole text on `side` tells more than the hunks.
     pub(super) fn needs(&self, side: Side) -> bool {
         let is_in_the_diff = matches!(self.file.status, FileStatus::Added | FileStatus::Deleted);
-        !is_in_the_diff && self.role(side).is_some() && (self.may_lose() || self.may_disable())
+        !is_in_the_diff && self.role(side).is_some() && self.is_suspect()
     }
 
     fn role(&self, side: Side) -> Option<Role> {

@@ -4,6 +4,15 @@ use werkrevisor_core::{Hunk, LineKind};
 
 use super::language::Language::{self, *};
 
+/// What the changed lines of a file may do to its tests.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Suspicion {
+    Harmless,
+    /// Take the effect from tests that stay as they are.
+    Disables,
+    Loses,
+}
+
 /// Whether a line of `hunk` may swallow a failure, leave a test early, or hide one.
 pub(super) fn may_disable(language: Language, hunk: &Hunk) -> bool {
     let mut removes_a_head = false;

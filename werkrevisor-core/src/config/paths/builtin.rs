@@ -127,7 +127,8 @@ const MEDIA_EXTENSIONS: &[&str] = &[
 
 /// By the file's own name, not by pattern: a folder called `Cargo.lock` must hide nothing.
 pub(crate) fn is_lock_file(path: &RepoPath) -> bool {
-    LOCK_FILES.iter().any(|name| name.eq_ignore_ascii_case(path.file_name()))
+    let name = path.file_name();
+    LOCK_FILES.iter().any(|it| it.eq_ignore_ascii_case(name))
 }
 
 /// Whether it is a file that lies among PR documents without being one, in any language.

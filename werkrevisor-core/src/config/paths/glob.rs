@@ -17,6 +17,8 @@ pub struct Glob {
     negated: bool,
     target: Target,
     shape: Shape,
+    /// The [`bit`] of each name that a path must have. That rules out most patterns at once.
+    required: u64,
 }
 
 /// What the last name of a pattern may match.
@@ -50,13 +52,27 @@ enum CharSet {
 }
 
 /// The lower-case components of a path.
-pub(super) struct Components<'a>(Vec<&'a str>);
+pub(super) struct Components<'a> {
+    names: Vec<&'a str>,
+    bits: u64,
+}
 
 impl<'a> Components<'a> {
     /// A space at the end of a name is invisible, so it must not be a way around a pattern.
     pub(super) fn of(lower_case_path: &'a str) -> Self {
-        Self(lower_case_path.split('/').map(|name| name.trim_end_matches(' ')).collect())
+        let (mut names, mut start) = (Vec::with_capacity(16), 0);
+        let ends = memchr::memchr_iter(b'/', lower_case_path.as_bytes());
+        for end in ends.chain([lower_case_path.len()]) {
+            names.push(lower_case_path[start..end].trim_end_matches(' '));
+            start = end + 1;
+        }
+        Self { bits: names.iter().fold(0, |bits, name| bits | bit(name)), names }
     }
+}
+
+/// One of 64 bits, by the length and the first byte.
+fn bit(name: &str) -> u64 {
+    1 << ((name.len() * 11 + name.bytes().next().map_or(0, usize::from)) % 64)
 }
 
 impl Glob {
@@ -78,7 +94,13 @@ impl Glob {
         } else {
             Shape::Anywhere(Name::new(pattern))
         };
-        Self { source: source.into(), negated, target, shape }
+        let required = match &shape {
+            Shape::Anywhere(name) => name.required(),
+            Shape::Anchored(names) => {
+                names.iter().flatten().fold(0, |bits, it| bits | it.required())
+            }
+        };
+        Self { source: source.into(), negated, target, shape, required }
     }
 
     /// A pattern that names a folder only if it ends in `/`, so that `OWNERS` spares `views/owners/`.
@@ -105,9 +127,14 @@ impl Glob {
         self.matches_components(&Components::of(&path.as_str().to_lowercase()))
     }
 
+    #[inline]
     pub(super) fn matches_components(&self, path: &Components<'_>) -> bool {
-        let Some((file, folders)) = path.0.split_last() else { return false };
-        let names = if self.target == Target::Folder { folders } else { &path.0 };
+        self.required & !path.bits == 0 && self.matches_names(&path.names)
+    }
+
+    fn matches_names(&self, path: &[&str]) -> bool {
+        let Some((file, folders)) = path.split_last() else { return false };
+        let names = if self.target == Target::Folder { folders } else { path };
         match &self.shape {
             Shape::Anywhere(name) if self.target == Target::File => name.matches(file),
             Shape::Anywhere(name) => names.iter().any(|component| name.matches(component)),
@@ -171,11 +198,21 @@ impl Name {
         Self::Wild(parts)
     }
 
+    fn required(&self) -> u64 {
+        if let Self::Exact(name) = self { bit(name) } else { 0 }
+    }
+
+    #[inline]
     fn matches(&self, name: &str) -> bool {
         match self {
             Self::Exact(text) => name == &**text,
             Self::EndsWith(suffix) => name.ends_with(&**suffix),
-            Self::Wild(parts) => wildcard_match(parts, name.chars(), false, CharSet::contains),
+            // Most names fail at their last character, and that takes no search.
+            Self::Wild(parts) => {
+                let (set, last) = (parts.last().and_then(Option::as_ref), name.chars().next_back());
+                set.is_none_or(|set| last.is_some_and(|last| set.contains(last)))
+                    && wildcard_match(parts, name.chars(), false, CharSet::contains)
+            }
         }
     }
 }

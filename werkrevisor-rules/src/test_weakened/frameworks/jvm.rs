@@ -10,6 +10,8 @@ pub(super) fn read(scan: &mut Scan<'_>, at: Cursor<'_, '_>) {
     let is_kotlin = scan.reading.language == Language::Kotlin;
     if word == "@" {
         annotation(scan, at.next().last_member());
+    } else if !at.is_word() && at.text().is_none() {
+        // Half of all tokens are signs, and no other one begins anything.
     } else if word == "enabled" && at.next().is("=") && at.step(2).is("false") {
         if scan.in_annotation(at) && in_call_of(at, "Test") {
             scan.leading_marker(at, Effect::Skip, "enabled = false");
