@@ -36,7 +36,17 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, config, deploy, docs]
+    files:
+      - { src: target/THIRD-PARTY-LICENSES, strip_parent: true }
+      - LICENSE
+      # The manual, and what it links to.
+      - README.md
+      - config
+      - deploy
+      - docs
+      - examples/consumer/tests
+      - tests/README.md
+      - werkrevisor-rules/src/testing/keys.md
 
 checksum:
   name_template: SHA256SUMS
@@ -47,3 +57,5 @@ changelog:
 release:
   # The workflow publishes it once each archive has run on its own system.
   draft: true
+  prerelease: auto
+  replace_existing_draft: true

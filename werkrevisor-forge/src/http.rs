@@ -49,6 +49,12 @@ pub(crate) struct Response {
     call: String,
 }
 
+/// A copy that can be kept. A clone would hold on to the connection's whole read buffer.
+fn detached(headers: &HeaderMap) -> HeaderMap {
+    let copy = |value: &HeaderValue| HeaderValue::from_bytes(value.as_bytes()).ok();
+    headers.iter().filter_map(|(name, value)| Some((name.clone(), copy(value)?))).collect()
+}
+
 impl Api {
     /// The API that `access` names, or else the one at the `usual` address.
     pub(crate) fn new(
@@ -174,7 +180,7 @@ impl Api {
         if token.len() >= 16 && body.contains(token) {
             body = body.replace(token, "[REDACTED]");
         }
-        let (status, headers) = (response.status(), response.headers().clone());
+        let (status, headers) = (response.status(), detached(response.headers()));
         let response = match known {
             Some(mut known) if status == StatusCode::NOT_MODIFIED => {
                 known.headers.extend(headers);

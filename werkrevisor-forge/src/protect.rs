@@ -60,6 +60,11 @@ pub async fn protect(
     receipts: Option<&Receipts>,
     env: Environment<'_>,
 ) -> Result<Vec<BranchProtection>, ForgeError> {
+    if let Some(variable) = admin.map(EnvName::as_str).filter(|it| env(it).is_none()) {
+        return Err(ForgeError::Refused(format!(
+            "the variable {variable} is not set; put the token of an admin of the repository there"
+        )));
+    }
     let bot = match &hosted.access.bot_login {
         Some(login) => login.clone(),
         None if admin.is_some() || receipts.is_none() => hosted.remote(env)?.account().await?,

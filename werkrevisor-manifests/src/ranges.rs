@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use werkrevisor_core::internal::releases::Registry;
 
 use crate::edit::Obstacle;
+use crate::versions::compatible;
 
 /// One part of a range, such as `>=1.2`, or a bare version.
 #[derive(Debug, PartialEq)]
@@ -62,11 +63,6 @@ impl<'a> Bound<'a> {
             _ => order.is_eq(),
         }
     }
-}
-
-/// How many leading numbers a compatible version shares: all up to the first that is not 0.
-pub(crate) fn compatible(numbers: &[u64]) -> usize {
-    numbers.iter().take_while(|&&number| number == 0).count() + 1
 }
 
 /// 1.2 equals 1.2.0.

@@ -162,7 +162,7 @@ fn reason(file: File<'_>) -> Option<Reason> {
     let added: Vec<u32> = file.added_lines().map(|(number, _)| number).collect();
     let (is_test, is_prose) = (file.kind() == Kind::Tests, file.kind() == Kind::Docs);
     let literals = if is_prose {
-        Some(Literals::of_prose())
+        Some(Literals::of_prose(&file.path.extension()))
     } else {
         Literals::of_language(&file.path.extension())
     };
@@ -272,6 +272,7 @@ mod tests {
         }
         assert_eq!(in_new("README.md", "Title\n@=\n```\nBLOCK```\n"), "GREEN:4");
         assert_eq!(in_new("README.md", "~~~\nBLOCK~~~\n"), "GREEN:2");
+        assert_eq!(in_new("a.rst", "Usage\n~~~~~\n\nBLOCK"), "YELLOW:4");
         assert_eq!(in_new("README.md", "```a``` is code\n\nBLOCK"), "YELLOW:3");
         assert_eq!(in_new("CHANGES.rst", "Title\n@=\nBLOCK"), "YELLOW:3");
         for path in ["tests/test_a.py", "Cargo.lock", "config.yml"] {

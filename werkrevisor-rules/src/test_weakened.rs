@@ -30,7 +30,7 @@ use werkrevisor_core::{
 
 pub(crate) use self::inline::InlineTests;
 use self::inventory::{Effect, Inventory};
-use self::losses::Losses;
+use self::losses::{Bag, Losses};
 use self::sides::TestFile;
 use self::suspicion::Suspicion;
 
@@ -81,13 +81,11 @@ impl Rule for TestWeakened {
         let (suspects, others): (Vec<_>, Vec<_>) =
             files.into_iter().partition(TestFile::is_suspect);
         let mut files = Vec::from_iter(suspects.into_iter().map(Versions::read));
-        let mut found = reasons(&files);
-        // What seems lost may have moved to one of the other files.
-        if !found.is_empty() && !others.is_empty() {
+        // The other files matter only if a test, an assertion or a marker may have moved there.
+        if !files.iter().all(Versions::keeps_its_tests) || !reasons(&files).is_empty() {
             files.extend(others.into_iter().map(Versions::read));
-            found = reasons(&files);
+            outcome.extend(reasons(&files));
         }
-        outcome.extend(found);
     }
 
     fn codes(&self) -> &'static [ReasonCode] {
@@ -118,6 +116,12 @@ impl<'a> Versions<'a> {
 
     fn on(&self, side: Side) -> &Inventory {
         if side == Side::Old { &self.old } else { &self.new }
+    }
+
+    /// Whether each old test has a new one of its name.
+    fn keeps_its_tests(&self) -> bool {
+        let mut names = Bag::of(self.new.tests.iter().map(|test| &test.name));
+        self.old.tests.iter().all(|test| names.take(&&test.name))
     }
 
     /// The index of the hunk that shows `line` of `side`.

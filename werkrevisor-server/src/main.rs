@@ -40,6 +40,9 @@ use crate::secrets::Secrets;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    // Free memory would otherwise go back to the system only once there is work again.
+    #[cfg(target_env = "musl")]
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     let result = match Cli::parse() {
         Cli { serve: Some(args), .. } => run(&args),
         Cli { command, .. } => command.map_or(Ok(()), Command::run),

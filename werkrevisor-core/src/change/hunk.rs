@@ -35,7 +35,8 @@ impl Hunk {
     /// Bytes that are no UTF-8 are read as Latin-1. Text with several lines is appended line by line.
     pub fn push(&mut self, kind: LineKind, line: &[u8]) {
         let mut rest = line;
-        self.body.reserve(rest.len() + 1);
+        // With room for the markers, a whole file is not copied again as the body grows.
+        self.body.reserve(rest.len() + rest.len() / 16 + 1);
         while !rest.is_empty() {
             let (line, ending, after) = match memchr::memchr(b'\n', rest) {
                 Some(end) => (&rest[..end], LineEnding::Lf, &rest[end + 1..]),

@@ -100,7 +100,8 @@ impl Source for Snapshots {
     ) -> Vec<Result<String, ReadError>> {
         let text = |path: &&RepoPath| match self.read_bytes(snapshot, path, max_bytes)? {
             bytes if text::is_binary(&bytes) => Err(ReadError::NotText),
-            bytes => Ok(text::decode(&bytes).into_owned()),
+            bytes => Ok(String::from_utf8(bytes)
+                .unwrap_or_else(|it| text::decode(it.as_bytes()).into_owned())),
         };
         paths.iter().map(text).collect()
     }

@@ -9,8 +9,10 @@ enum Syntax {
     Python,
     /// With here-documents, and line breaks in any string.
     Script,
-    /// Markdown or AsciiDoc, whose code blocks are its strings.
-    Prose,
+    /// Text whose code blocks are its strings. Outside of Markdown, tildes underline a heading.
+    Prose {
+        is_markdown: bool,
+    },
 }
 
 enum State {
@@ -28,12 +30,13 @@ pub(super) struct Literals {
 const MAX_DELIMITER: usize = 32;
 
 impl Literals {
-    pub(super) fn of_prose() -> Self {
-        Self { syntax: Syntax::Prose, state: State::Code }
+    pub(super) fn of_prose(extension: &str) -> Self {
+        let is_markdown = matches!(extension, "md" | "mdx" | "markdown");
+        Self { syntax: Syntax::Prose { is_markdown }, state: State::Code }
     }
 
     pub(super) fn is_code(&self) -> bool {
-        self.syntax != Syntax::Prose
+        !matches!(self.syntax, Syntax::Prose { .. })
     }
 
     /// A reader for files with this extension, if they are source code.
@@ -57,9 +60,15 @@ impl Literals {
     }
 
     pub(super) fn read(&mut self, line: &str) {
-        if self.syntax == Syntax::Prose && !self.is_inside() {
+        if let Syntax::Prose { is_markdown } = self.syntax
+            && !self.is_inside()
+        {
             let line = line.trim();
-            let info = line.trim_start_matches(if line.starts_with('~') { '~' } else { '`' });
+            let info = line.trim_start_matches(if is_markdown && line.starts_with('~') {
+                '~'
+            } else {
+                '`'
+            });
             let fence = &line[..line.len() - info.len()];
             let end = if matches!(line, "----" | "....") { line } else { fence };
             if end.len() >= 3 && !info.contains('`') {

@@ -194,17 +194,17 @@ fn enclosing(inventory: &Inventory, block: Option<usize>) -> impl Iterator<Item 
 }
 
 /// A set that counts.
-struct Bag<K>(HashMap<K, usize>);
+pub(super) struct Bag<K>(HashMap<K, usize>);
 
 impl<K: Hash + Eq> Bag<K> {
-    fn of(items: impl Iterator<Item = K>) -> Self {
+    pub(super) fn of(items: impl Iterator<Item = K>) -> Self {
         let mut counts = HashMap::new();
         items.for_each(|item| *counts.entry(item).or_default() += 1);
         Self(counts)
     }
 
     /// Takes one `item` out, if there is one.
-    fn take(&mut self, item: &K) -> bool {
+    pub(super) fn take(&mut self, item: &K) -> bool {
         self.0.get_mut(item).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
     }
 }
