@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -80,7 +79,8 @@ impl Store {
 fn prepare(data_dir: &Path) -> io::Result<(PathBuf, File)> {
     let file = crate::data_dir::make(data_dir)?.canonicalize()?.join(SQLITE_FILE);
     let mut private = File::options();
-    private.mode(0o600);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
     let lock = private.create(true).append(true).open(file.with_extension("lock"))?;
     lock.lock()?;
     // Closing a database file would drop the locks that SQLite holds on it in this process.
