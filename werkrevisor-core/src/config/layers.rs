@@ -7,7 +7,8 @@ use std::str::FromStr;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::layer::{FORGES, Key, Layer, NOTIFY, REPOSITORIES, Reader, SERVER};
+use super::layer::{FORGES, Key, Layer, NOTIFY, REPOSITORIES, SERVER};
+use super::reader::Reader;
 use super::scope::{self, Scope};
 use super::{
     Config, ConfigError, ForgeAccess, Location, Notify, Origin, REPOSITORY_FILE, StrayKey,

@@ -81,7 +81,7 @@ fn prepare(data_dir: &Path) -> io::Result<(PathBuf, File)> {
     let mut private = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
-    let lock = private.create(true).append(true).open(file.with_extension("lock"))?;
+    let lock = private.read(true).create(true).append(true).open(file.with_extension("lock"))?;
     lock.lock()?;
     // Closing a database file would drop the locks that SQLite holds on it in this process.
     if !file.exists() {
