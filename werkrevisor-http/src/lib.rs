@@ -1,6 +1,7 @@
 //! How werkrevisor calls an address that the host config names: a model, a forge or its own server.
 //!
 //! Each call carries a token, so where it may go is decided in this one place.
+//! It is a crate because several others need it, and the core must not know an HTTP client.
 //! The crate serves the other werkrevisor crates only, and its API follows reqwest's.
 
 use std::error::Error;
