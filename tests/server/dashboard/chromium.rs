@@ -38,21 +38,32 @@ pub(super) struct Chromium {
     home: TempDir,
 }
 
+/// The driver and its port, or else what it printed.
+fn start_driver(home: &Path) -> Result<(Child, String), String> {
+    let mut command = Command::new("chromedriver");
+    command.arg("--port=0").env("HOME", home).env("TMPDIR", home);
+    let driver = command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+    let mut driver = driver.unwrap_or_else(|error| panic!("chromedriver must be on PATH: {error}"));
+    let mut said = String::new();
+    let lines = BufReader::new(driver.stdout.as_mut().unwrap()).lines().map_while(Result::ok);
+    let port = lines.inspect(|line| said += line).find_map(|line| {
+        Some(line.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned())
+    });
+    match port {
+        Some(port) => Ok((driver, port)),
+        None => Err(format!("{said} ({:?})", driver.wait())),
+    }
+}
+
 impl Chromium {
     pub(super) fn start() -> Self {
         let home = TempDir::new().unwrap();
-        let mut command = Command::new("chromedriver");
-        command.arg("--port=0").env("HOME", home.path()).env("TMPDIR", home.path());
-        let driver = command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
-        let driver = driver.unwrap_or_else(|error| panic!("chromedriver must be on PATH: {error}"));
+        // The driver ends if the port that it got for one IP version is taken in the other.
+        let started = start_driver(home.path()).or_else(|_| start_driver(home.path()));
+        let (driver, port) = started.unwrap_or_else(|said| panic!("chromedriver ended: {said}"));
         let client = Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE);
-        let mut it = Self { driver, client: client.build().unwrap(), url: String::new(), home };
-
-        let mut lines = BufReader::new(it.driver.stdout.as_mut().unwrap()).lines();
-        let port = lines.find_map(|line| {
-            Some(line.ok()?.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned())
-        });
-        it.url = format!("http://127.0.0.1:{}/session", port.unwrap());
+        let url = format!("http://127.0.0.1:{port}/session");
+        let mut it = Self { driver, client: client.build().unwrap(), url, home };
         let mut args = Vec::from(FLAGS.map(String::from));
         args.push(format!("--user-data-dir={}", it.home.path().join("profile").display()));
         args.extend(geteuid().is_root().then(|| "--no-sandbox".into()));
