@@ -273,6 +273,7 @@ mod tests {
         assert_eq!(in_new("README.md", "Title\n@=\n```\nBLOCK```\n"), "GREEN:4");
         assert_eq!(in_new("README.md", "~~~\nBLOCK~~~\n"), "GREEN:2");
         assert_eq!(in_new("a.rst", "Usage\n~~~~~\n\nBLOCK"), "YELLOW:4");
+        assert_eq!(in_new("a.rst", "Usage\n`````\n\nBLOCK"), "YELLOW:4");
         assert_eq!(in_new("README.md", "```a``` is code\n\nBLOCK"), "YELLOW:3");
         assert_eq!(in_new("CHANGES.rst", "Title\n@=\nBLOCK"), "YELLOW:3");
         for path in ["tests/test_a.py", "Cargo.lock", "config.yml"] {

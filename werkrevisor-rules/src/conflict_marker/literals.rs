@@ -9,7 +9,7 @@ enum Syntax {
     Python,
     /// With here-documents, and line breaks in any string.
     Script,
-    /// Text whose code blocks are its strings. Outside of Markdown, tildes underline a heading.
+    /// Text whose code blocks are its strings. Outside of Markdown, a fence may be an underline.
     Prose {
         is_markdown: bool,
     },
@@ -71,7 +71,8 @@ impl Literals {
             });
             let fence = &line[..line.len() - info.len()];
             let end = if matches!(line, "----" | "....") { line } else { fence };
-            if end.len() >= 3 && !info.contains('`') {
+            let is_underline = !is_markdown && info.is_empty() && fence.len() > 4;
+            if end.len() >= 3 && !info.contains('`') && !is_underline {
                 self.state = State::HereDocument { end: end.to_owned() };
             }
             return;
