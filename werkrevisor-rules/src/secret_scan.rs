@@ -126,7 +126,7 @@ pub(crate) fn secrets(text: &str) -> Vec<Found> {
 }
 
 /// The first place from `start` on at which a keyword may begin, and its matchers.
-// Inlined, this loop loses its registers to the matchers and takes three times as long.
+// It runs for every byte, so it stays apart from the matchers' large code.
 #[inline(never)]
 fn next_hit(text: &[u8], start: usize) -> Option<(usize, u8)> {
     let (&[first, second], rest) = text.get(start..)?.split_first_chunk()?;

@@ -82,7 +82,10 @@ impl Rule for TestWeakened {
             files.into_iter().partition(TestFile::is_suspect);
         let mut files = Vec::from_iter(suspects.into_iter().map(Versions::read));
         // The other files matter only if a test, an assertion or a marker may have moved there.
-        if !files.iter().all(Versions::keeps_its_tests) || !reasons(&files).is_empty() {
+        let is_clean = !others.is_empty()
+            && files.iter().all(Versions::keeps_its_tests)
+            && reasons(&files).is_empty();
+        if !is_clean {
             files.extend(others.into_iter().map(Versions::read));
             outcome.extend(reasons(&files));
         }
